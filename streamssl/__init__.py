@@ -1,0 +1,1 @@
+"""Label a stream of documents from a handful of examples."""
