@@ -1,0 +1,3 @@
+from streamssl.cli import main
+
+main(prog_name="streamssl")

@@ -1,0 +1,1 @@
+"""From bytes, records and files to messages."""
