@@ -8,9 +8,10 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
-MAX_TAGS = 30_000  # parsing time grows with the square of the nesting, so a page is cut here
+MAX_TAGS = 40_000  # parsing time grows with the square of the nesting, so a page is cut here
 
-_TAG = re.compile(r"<[a-zA-Z]")
+_TAG = re.compile(r"</?[a-zA-Z]")
+_OVERLONG_TAG = re.compile(r"(<\w+)\s[^<>]{10000,}")  # its attributes would take minutes to parse
 # They say nothing that we use, and left unclosed they are copied into every later paragraph.
 _FORMATTING = re.compile(
     r"</?(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?:[\s/][^<>]*)?>", re.I
@@ -35,6 +36,7 @@ def read_page(html: str, address: str = "") -> Page:
         cut := next(islice(_TAG.finditer(html), MAX_TAGS, None), None)
     ):
         html = html[: cut.start()]
+    html = _OVERLONG_TAG.sub(r"\1", html)
     tree = LexborHTMLParser(_WORD_BREAK.sub(" <", _FORMATTING.sub("", html)))
     title = tree.css_first("title:not(svg title)")
     return Page(

@@ -32,8 +32,9 @@ def read_table(
     csv.field_size_limit(MAX_MESSAGE_BYTES)
     top = list(islice(lines, HEADER_WITHIN))
     skipped, delimiter = _find_header(top, known)
+    spaced = f"{delimiter} " in top[skipped]
     rows = csv.reader(
-        chain(top[skipped:], lines), delimiter=delimiter, skipinitialspace=True, strict=True
+        chain(top[skipped:], lines), delimiter=delimiter, skipinitialspace=spaced, strict=True
     )
     header: list[str] = []
     while True:
@@ -57,6 +58,8 @@ def read_table(
             yield line, RefusedError(f"{cause}; put quotation marks around text with {delimiter!r}")
         elif any(trimmed) and trimmed != first_row:  # joined files repeat their header
             row = dict(zip(header, map(_unescape_formula, trimmed), strict=False))
+            if "label" in header:  # some writers leave out a row's last, empty cells
+                row.setdefault("label", "")
             if row.get("target") and "text" in row:  # its offsets count the spaces too
                 row["text"] = cells[header.index("text")]
             yield line, row
