@@ -1,0 +1,1 @@
+"""The HTTP server: probes, metrics, the JSON API and the dashboard."""
