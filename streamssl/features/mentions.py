@@ -1,0 +1,79 @@
+"""Describes a `target` in its context, for word senses and entity types.
+
+The terms are those of Niu, Ji and Tan (2005): surrounding words, collocations and tags.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamssl.messages import Document
+
+CONTEXT = 50  # tokens on each side
+NEAR = 3
+# Each ring of context around the target, by its radius in tokens, and its weight in the vector.
+RINGS = {1: 0.5, 4: 0.5, CONTEXT: 1.0}
+
+_MAX_CHARACTERS = 20 * CONTEXT
+# Chinese and Japanese put no space between words, so there each character is a token.
+_TOKEN = re.compile(r"[^\W\u3040-\u9fff]+|\S")
+
+
+class Mention:
+    def __init__(self, document: Document) -> None:
+        assert document.target is not None
+        start, end = document.target
+        self._document = document
+        self._start, self._end = start, end
+        self.target = document.text[start:end][:_MAX_CHARACTERS]
+        self.left = _TOKEN.findall(document.text[max(0, start - _MAX_CHARACTERS) : start])
+        self.right = _TOKEN.findall(document.text[end : end + _MAX_CHARACTERS])
+
+    def around(self, radius: int) -> list[str]:
+        return self.left[-radius:] + self.right[:radius]
+
+    def terms(self) -> list[str]:
+        """What stands in for the document's words. "-1=the" says that "the" comes just before."""
+        before, after = ["^", "^", *self.left][-2:], [*self.right, "$", "$"][:2]
+        terms = [
+            *(word for word in self.around(CONTEXT) if word.isalnum()),
+            *(f"0={word}" for word in self.target.split()),
+            *(f"<={word}" for word in self.left[-NEAR:]),
+            *(f">={word}" for word in self.right[:NEAR]),
+            f"-2={before[0]}",
+            f"-1={before[1]}",
+            f"+1={after[0]}",
+            f"+2={after[1]}",
+            f"-2-1={before[0]} {before[1]}",
+            f"-1+1={before[1]} {after[0]}",
+            f"+1+2={after[0]} {after[1]}",
+            *self._tags(),
+        ]
+        return [term.casefold() for term in terms]
+
+    def _tags(self) -> list[str]:
+        tags, text = self._document.pos, self._document.text
+        if not tags:
+            return []
+        first, last = (len(text[:end].split()) - 1 for end in (self._start + 1, self._end))
+        places = {0: first} | {-n: first - n for n in range(1, NEAR + 1)}
+        places |= {n: last + n for n in range(1, NEAR + 1)}
+        return [f"tag{n:+}={tags[place]}" for n, place in places.items() if 0 <= place < len(tags)]
+
+
+def mention_vectors(
+    mentions: Sequence[Mention], encode: Callable[[list[str]], NDArray[np.float32]]
+) -> NDArray[np.float32]:
+    """Give context to an encoder that has none: add up the target's vector and each ring's."""
+    vectors = _unit(encode([mention.target for mention in mentions]))
+    for radius, weight in RINGS.items():
+        rings = [" ".join(mention.around(radius)) for mention in mentions]
+        vectors += weight * _unit(encode(rings))
+    return _unit(vectors)
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    unit: NDArray[np.float32] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+    return unit
