@@ -54,7 +54,7 @@ def test_labels_topic(record, expected):
 
 
 def test_a_label_message_without_a_label_is_refused():
-    with pytest.raises(RefusedError, match="no label found.*'class'"):
+    with pytest.raises(RefusedError, match=r"no label found.*'class'"):
         parse({"id": "a", "class": "x"}, labels_only=True)
 
 
