@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -75,9 +74,10 @@ class Connections(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
             raise ValueError("give --kafka-sasl, --kafka-username and --kafka-password together")
         if self.redis_ca_file and not self.redis.startswith("rediss://"):
             raise ValueError("--redis-ca-file needs a --redis address that starts with rediss://")
-        for path in (self.kafka_ca_file, self.kafka_cert_file, self.redis_ca_file):
-            if path and not os.path.isfile(path):
-                raise ValueError(f"there is no certificate file {path}")
+        if self.kafka_ca_file or self.kafka_cert_file:
+            _tls_context(self.kafka_ca_file, self.kafka_cert_file)
+        if self.redis_ca_file:
+            _tls_context(self.redis_ca_file, None)
 
     def __repr__(self) -> str:
         return f"Connections({self.broker!r}, {self.redis_address!r}, prefix={self.prefix!r})"
@@ -136,7 +136,7 @@ class Connections(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         """The `broker_credentials` of a Faust app."""
         from faust.auth import SASLCredentials, SSLCredentials
 
-        context = self._tls_context() if self._uses_tls else None
+        context = _tls_context(self.kafka_ca_file, self.kafka_cert_file) if self._uses_tls else None
         if self.kafka_sasl:
             # With SASL, Faust ignores the app's own `ssl_context` and connects in plain text.
             return SASLCredentials(
@@ -167,13 +167,23 @@ class Connections(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     def _uses_tls(self) -> bool:
         return bool(self.kafka_tls or self.kafka_ca_file or self.kafka_cert_file)
 
-    def _tls_context(self) -> ssl.SSLContext:
-        import ssl
 
-        context = ssl.create_default_context(cafile=self.kafka_ca_file)
-        if self.kafka_cert_file:
-            context.load_cert_chain(self.kafka_cert_file)
-        return context
+def _tls_context(ca_file: str | None, cert_file: str | None) -> ssl.SSLContext:
+    """A context that checks the server's certificate and name."""
+    import ssl
+
+    try:
+        context = ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        raise ValueError(f"cannot read {ca_file} as PEM certificates: {error}") from None
+    try:
+        if cert_file:
+            context.load_cert_chain(cert_file, password="")  # never a prompt
+    except OSError as error:
+        raise ValueError(
+            f"--kafka-cert-file needs a certificate and its unencrypted key, as PEM: {error}"
+        ) from None
+    return context
 
 
 def _is_redis_url(text: str) -> bool:
