@@ -1,5 +1,6 @@
 """Produces messages to their topics, and accounts for every one."""
 
+from contextlib import suppress
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Producer
@@ -10,7 +11,10 @@ from streamssl.inputs.serialize import is_label_message, to_kafka
 from streamssl.inputs.values import MAX_MESSAGE_BYTES
 from streamssl.messages import Message, RefusedError
 from streamssl.service.client.broker import Watch
+from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
+from streamssl.service.errors import NotReadyError
+from streamssl.service.topics import OWN_TOPICS, Topics
 
 DELIVERY_SECONDS = 60
 _IDS_SHOWN = 5
@@ -33,7 +37,8 @@ class Sender:
             "queue.buffering.max.kbytes": 64 * 1024,
         }
         self._producer = Producer(connections.producer_config() | watch.config | own)
-        watch.connect(self._producer)
+        if not {self._documents, self._labels} <= watch.connect(self._producer):
+            _create_topics(connections)
 
     def send(self, message: Message) -> None:
         self.produce(*self.encode(message))
@@ -81,6 +86,15 @@ class Sender:
         else:
             place: Any = record.topic(), record.partition()
             self.offsets[place] = (record.offset() or 0) + 1
+
+
+def _create_topics(connections: Connections) -> None:
+    """Make them as the daemon would. Left to the broker, labels would expire, not be compacted."""
+    settings = DaemonSettings()
+    configs = {connections.topic(name): OWN_TOPICS[name] for name in ("documents", "labels")}
+    # Where this is not allowed, the broker makes them on first use, or delivery says what is wrong.
+    with suppress(NotReadyError):
+        Topics(connections, settings).create(configs, settings.partitions)
 
 
 def _too_large(error: KafkaError) -> bool:
