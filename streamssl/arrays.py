@@ -1,0 +1,55 @@
+"""The array types and growing tables that the numeric code shares."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile with numba: cached on disk, without the GIL, and free to reorder sums."""
+    fastmath = {"reassoc", "contract", "nsz", "arcp"}
+    jit = numba.njit(cache=True, nogil=True, fastmath=fastmath, error_model="numpy")
+    return cast(Function, jit(function))
+
+
+def enlarged(array: Array, *shape: int) -> Array:
+    """Return a copy with its leading axes enlarged. The new zeros cost no memory until used."""
+    larger = np.zeros(shape + array.shape[len(shape) :], array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger
+
+
+def unit_rows(matrix: Array) -> Array:
+    """Scale each row to length one, leaving rows of zeros as they are."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))[:, None]
+    return cast(Array, matrix / np.where(lengths > 0, lengths, 1))
+
+
+def shares(matrix: Array) -> Array:
+    """Scale each row to sum to one, leaving rows of zeros as they are."""
+    totals = matrix.sum(axis=1, keepdims=True)
+    return cast(Array, matrix / np.where(totals > 0, totals, 1))
+
+
+class Table:
+    """State that grows with the documents, and that a snapshot holds."""
+
+    PER_NODE: ClassVar[tuple[str, ...]] = ()  # arrays with a row for each node, and inner tables
+    SAVED: ClassVar[tuple[str, ...]] = ()  # the other attributes that a snapshot holds
+
+    def grow(self, capacity: int) -> None:
+        for name in self.PER_NODE:
+            part = getattr(self, name)
+            if isinstance(part, Table):
+                part.grow(capacity)
+            else:
+                setattr(self, name, enlarged(part, capacity))
+
+    def restored(self) -> None:
+        """Rebuild what a snapshot leaves out."""

@@ -1,0 +1,261 @@
+"""One independent graph: takes a batch in, and says which results changed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from streamssl.arrays import Array, Table
+from streamssl.engine import review
+from streamssl.engine.ledger import Batch, Ledger
+from streamssl.engine.publishing import FORCED, INFERRED, Publication, Published
+from streamssl.engine.reading import predict, read
+from streamssl.engine.schedule import Schedule
+from streamssl.features.encoding import Encoder, Features, encode, has_content, load_encoder
+from streamssl.features.static import StaticEncoder
+from streamssl.graph.graph import Graph
+from streamssl.graph.links import Links
+from streamssl.messages import Deletion, Document, Message, RefusedError
+from streamssl.propagation.field import Field, Seeds
+from streamssl.propagation.methods import Method
+from streamssl.propagation.model import Model
+from streamssl.results import Result, Summary
+from streamssl.settings import Settings
+
+SWEEP_UPDATES = 2000  # node updates in one call, which bounds its time
+UPDATES_PER_DOCUMENT = 8
+WATCHED_GUESSES = 200
+RESULTS_AT_ONCE = 10_000
+
+
+class Collection(Table):
+    PER_NODE = ("ledger", "graph", "field", "model", "published", "schedule")
+    SAVED = ("links", "guesses")
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name, self.settings = name, settings
+        self.ledger = Ledger(two_classes_only=settings.method == "mincut")
+        self.graph = Graph(settings)
+        self.links = Links()
+        self.field = Field(Method.of(settings))
+        self.model = Model()
+        self.published = Published()
+        self.schedule = Schedule(settings.solve_interval)
+        self.guesses: list[bool] = []  # whether the latest labels had been guessed right
+
+    def __contains__(self, id: str) -> bool:
+        return id in self.ledger.nodes
+
+    def __len__(self) -> int:
+        return len(self.ledger.nodes)
+
+    def ids(self) -> list[str]:
+        return list(self.ledger.nodes)
+
+    @property
+    def busy(self) -> bool:
+        return bool(len(self.field.work) or len(self.published))
+
+    @property
+    def empty(self) -> bool:
+        return not self.ledger.nodes and not self.ledger.overrides
+
+    @property
+    def due(self) -> bool:
+        return self.schedule.due(large_residual=2 * len(self.field.work) > len(self))
+
+    def reserve(self, documents: int, reuse: bool = True) -> None:
+        needed = len(self.ledger.ids) + max(documents - reuse * len(self.ledger.spare), 0)
+        if needed > len(self.ledger.alive):
+            self.grow(needed * 3 // 2)
+
+    def record(self, message: Message, batch: Batch) -> Message | None:
+        if self.settings.metric == "js" and isinstance(message, Document):
+            if (np.frombuffer(message.vector, "<f4") < 0).any():
+                raise RefusedError(
+                    "the metric js compares distributions, but `vector` has negatives"
+                )
+        return self.ledger.record(message, batch)
+
+    def apply(self, batch: Batch) -> None:
+        """Bring the graph and the scores in step with what the ledger has just recorded."""
+        written, deleted = _nodes(batch.written), _nodes(batch.deleted)
+        self.field.widen(len(self.ledger.classes.names))
+        self.model.widen(self.field.width)
+        self._place(batch, deleted)
+        self._link(batch)
+        self._seed(_nodes(batch.reseeded))
+        self.field.follow(self.graph.edges)
+        self.field.scores[deleted] = 0
+        self.published.forget(deleted, list(batch.deleted.values()))
+        self.published.mark(written, FORCED, first=True)
+        self.schedule.note(written, deleted)
+        self.ledger.release(batch)
+        self.weigh_evidence(written)
+        self.sweep([*batch.reseeded, *batch.written])
+
+    def sweep(self, first: Sequence[int] = ()) -> None:
+        """Update the `first` nodes, then a bounded share of the queued ones."""
+        budget = SWEEP_UPDATES + UPDATES_PER_DOCUMENT * len(first)
+        if first or len(self.field.work):
+            self.published.mark(self.field.sweep(self.graph.edges, _nodes(first), budget))
+
+    def weigh_evidence(self, nodes: Array) -> None:
+        self.model.judge(self.graph, nodes)
+
+    def publish(self, limit: int) -> Publication | None:
+        """Look at up to `limit` documents, and return the results that are worth a write."""
+        published, classes = self.published, list(self.ledger.classes.names)
+        looked_at = published.next_due(limit)
+        nodes = looked_at[self.ledger.alive[looked_at]]
+        reading = read(self, nodes)
+        rows, previous, relabelled = published.record(nodes, reading, classes)
+        published.due[looked_at] = 0
+        deleted, published.deleted, nodes = published.deleted, [], nodes[rows]
+        if not deleted and not len(nodes):
+            return None
+        ids, moments = self._ids(nodes), self.ledger.timestamps[nodes]
+        news = reading.pick(rows)
+        return Publication(self.name, deleted, ids, classes, news, moments, previous, relabelled)
+
+    def republish(self) -> None:
+        self.published.mark(self.ledger.live_nodes, FORCED)
+
+    def expired(self, now: float) -> list[Deletion]:
+        days, most = self.settings.retain_days, self.settings.retain_documents
+        if days is None and len(self) <= (most or len(self)):
+            return []
+        nodes = np.flatnonzero(self.ledger.alive & (self.field.given == 0))
+        moments = self.ledger.timestamps[nodes]
+        too_old = 0 if days is None else int((moments < now - days * 86400).sum())
+        count = max(too_old, len(self) - (most or len(self)))
+        if count < len(nodes):
+            nodes = nodes[np.argpartition(moments, count)[:count]]
+        return [Deletion(id=id, collection=self.name) for id in self._ids(nodes)]
+
+    def result(self, id: str) -> Result | None:
+        return self.results_of(_nodes([self.ledger.nodes[id]]))[0] if id in self else None
+
+    def results(self) -> Iterator[Result]:
+        """Every document's current result, in the order of arrival."""
+        nodes = _nodes(self.ledger.nodes.values())
+        for start in range(0, len(nodes), RESULTS_AT_ONCE):
+            yield from self.results_of(nodes[start : start + RESULTS_AT_ONCE])
+
+    def results_of(self, nodes: Array) -> list[Result]:
+        return read(self, nodes).results(self._ids(nodes), self.name, self.ledger.classes.names)
+
+    def given_labels(self) -> dict[str, str]:
+        nodes, names = np.flatnonzero(self.field.given), self.ledger.classes.names
+        return {self.ledger.ids[node]: names[self.field.given[node] - 1] for node in nodes}
+
+    def predict(self, documents: Sequence[Document]) -> list[Result]:
+        """Return the results that these documents would get, without adding them."""
+        ids = [document.id for document in documents]
+        return predict(self, documents).results(ids, self.name, self.ledger.classes.names)
+
+    def suggest(self, count: int) -> list[Result]:
+        """The documents most worth labelling next."""
+        return self.results_of(review.suggest(self, count))
+
+    def suspects(self, count: int) -> list[tuple[Result, Result]]:
+        """Given labels that their neighbourhood contradicts, each beside what it says instead."""
+        nodes, reading = review.suspects(self, count)
+        instead = reading.results(self._ids(nodes), self.name, self.ledger.classes.names)
+        return list(zip(self.results_of(nodes), instead, strict=True))
+
+    def summary(self) -> Summary:
+        published, schedule, trust = self.published, self.schedule, self.graph.edges.trust
+        counts = np.bincount(published.labels[self.ledger.alive], minlength=1).tolist()
+        given = np.bincount(self.field.given)[1:].tolist()
+        return Summary(
+            name=self.name,
+            method=self.settings.method,
+            documents=len(self),
+            unlabelled=counts[0],
+            classes={
+                name: n for name, n in zip(published.names, counts, strict=False) if name and n
+            },
+            given={name: n for name, n in zip(self.ledger.classes.names, given, strict=False) if n},
+            waiting_labels=self.ledger.waiting_labels(),
+            waiting_links=sum(self.links.waiting.values()),
+            queued=len(self.field.work) + len(published),
+            residual=min(len(self.field.work) / max(len(self), 1), 1.0),
+            solves=schedule.solves,
+            solved_at=schedule.solved_at,
+            solve_seconds=schedule.seconds,
+            checked_guesses=len(self.guesses),
+            live_accuracy=sum(self.guesses) / len(self.guesses) if self.guesses else None,
+            link_trust=float(trust[2]),
+            reply_trust=float(trust[3]),
+        )
+
+    def encode(self, documents: Sequence[Document]) -> Features:
+        return encode(documents, self._encoder())
+
+    def _encoder(self) -> Encoder | None:
+        return None if self.ledger.vector_length else load_encoder(self.settings.encoder)
+
+    def _ids(self, nodes: Array) -> list[str]:
+        return list(map(self.ledger.ids.__getitem__, nodes.tolist()))
+
+    def _place(self, batch: Batch, deleted: Array) -> None:
+        placed = {node: one for node, one in batch.written.items() if has_content(one)}
+        emptied = np.concatenate([deleted, _nodes(batch.written.keys() - placed.keys())])
+        self.graph.remove(emptied)
+        self.model.evidence[emptied] = 0
+        if batch.reshaped:
+            self.graph.remove(_nodes(placed))
+            encoder, length = self._encoder(), self.ledger.vector_length
+            leading = encoder.leading if isinstance(encoder, StaticEncoder) else None
+            self.graph.space.shape(encoder.dimensions if encoder else length, leading, length > 0)
+            self.model.forget()
+            self.schedule.void()
+        if placed:
+            self.graph.put(_nodes(placed), self.encode(list(placed.values())))
+
+    def _link(self, batch: Batch) -> None:
+        ledger, links = self.ledger, self.links
+        names = {*batch.renamed, *batch.deleted.values()}
+        for node in batch.deleted:
+            names |= links.declare(node, (), None)
+        nodes = set(batch.deleted)
+        for node, document in batch.written.items():
+            if document.links or document.reply_to or node in links.outgoing:
+                names |= links.declare(node, document.links, document.reply_to)
+                nodes.add(node)
+        if links.outgoing or names:
+            arrived = {document.id for document in batch.written.values()}
+            own = {*batch.renamed, *batch.deleted.values(), *arrived}
+            nodes.update(node for name in links.wanted(own) for node in ledger.holders(name))
+            nodes.update(node for node in batch.written if batch.renamed)
+            names_of = {node: ledger.names(node) for node in sorted(nodes)}
+            links.connect(self.graph.edges, names_of, names | arrived, ledger.resolve)
+
+    def _seed(self, nodes: Array) -> None:
+        if not len(nodes):
+            return
+        seeds = Seeds(*np.zeros((2, len(nodes), self.field.width), np.float32))
+        for row, node in enumerate(nodes.tolist()):
+            if (column := self.ledger.given(node)) is not None:
+                seeds.labels[row, column] = 1
+                self._score_guess(node, column)
+            for column, chance in self.ledger.priors.get(node, {}).items():
+                seeds.priors[row, column] = chance
+        before = self.field.given[nodes]
+        gone = self.field.set_seeds(nodes, seeds, self.graph.edges)
+        self.model.drop(gone)
+        self.published.mark(nodes, first=True)
+        if len(gone):
+            self.schedule.void()
+            self.published.backlog = len(self.ledger.ids)
+        self.schedule.note_labels(int((before != self.field.given[nodes]).sum()))
+
+    def _score_guess(self, node: int, column: int) -> None:
+        if self.published.sources[node] == INFERRED and not self.field.given[node]:
+            guess = self.published.names[self.published.labels[node]]
+            self.guesses.append(guess == self.ledger.classes.names[column])
+            del self.guesses[:-WATCHED_GUESSES]
+
+
+def _nodes(nodes: Iterable[int]) -> Array:
+    return np.fromiter(nodes, np.int32)

@@ -1,0 +1,63 @@
+"""An engine's state as plain arrays, and back."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from streamssl.arrays import Array, Table
+from streamssl.settings import Settings
+
+LAYOUT = 1  # raise it whenever saved state changes shape or meaning
+_PASSING = {"min_confidence", "solve_interval", "retain_days", "retain_documents"}
+
+
+class StaleSnapshotError(Exception):
+    """The snapshot was made with other settings, or by another version."""
+
+
+def signature(settings: Settings) -> dict[str, Any]:
+    """Everything that the saved state depends on."""
+    shaping = {k: v for k, v in msgspec.structs.asdict(settings).items() if k not in _PASSING}
+    return shaping | {"layout": LAYOUT}
+
+
+def state_of(table: Table) -> dict[str, Any]:
+    parts = {name: getattr(table, name) for name in (*table.PER_NODE, *table.SAVED)}
+    return {name: state_of(p) if isinstance(p, Table) else p for name, p in parts.items()}
+
+
+def set_state(table: Table, state: dict[str, Any]) -> None:
+    for name, value in state.items():
+        if isinstance(part := getattr(table, name), Table):
+            set_state(part, value)
+        else:
+            setattr(table, name, value)
+    table.restored()
+
+
+def to_arrays(state: Any) -> dict[str, Array]:
+    """Copy each large array under a number; the rest is MessagePack that refers to them."""
+    arrays: dict[str, Array] = {}
+
+    def refer(array: Array) -> msgspec.msgpack.Ext:
+        if array.nbytes < 1 << 16:  # a thousand small collections must not make a million entries
+            return msgspec.msgpack.Ext(1, _pack((array.dtype.str, array.shape, array.tobytes())))
+        arrays[name := str(len(arrays))] = array.copy()
+        return msgspec.msgpack.Ext(0, name.encode())
+
+    packed = msgspec.msgpack.encode(state, enc_hook=refer)
+    return arrays | {"state": np.frombuffer(packed, np.uint8)}
+
+
+def from_arrays(arrays: dict[str, Array]) -> Any:
+    def fetch(inline: int, data: memoryview) -> Array:
+        if not inline:
+            return np.require(arrays[str(data, "ascii")], requirements="CW")
+        dtype, shape, values = msgspec.msgpack.decode(data)
+        return np.frombuffer(values, dtype).reshape(shape).copy()
+
+    return msgspec.msgpack.decode(arrays["state"].data, ext_hook=fetch)
+
+
+_pack = msgspec.msgpack.encode

@@ -1,0 +1,1 @@
+"""The weighted, undirected graph of a collection: nearest neighbours, links and replies."""

@@ -1,0 +1,1 @@
+"""From given labels and a graph to scores: every method solves (L + G) X = B."""
