@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -14,6 +14,9 @@ from streamssl.inputs.parse import Parser
 from streamssl.messages import DEFAULT_COLLECTION, Document, Message, RefusedError, Retraction
 from streamssl.results import Result, Summary
 from streamssl.settings import Settings
+
+if TYPE_CHECKING:
+    from streamssl.engine.explain import Influence
 
 Record = Mapping[str, Any]
 Id = str | int
@@ -100,6 +103,15 @@ class Labeler:
     ) -> list[tuple[Result, Result]]:
         """Given labels that look wrong, each beside what its neighbourhood says."""
         return self.collection(collection).suspects(count)
+
+    def explain(self, id: Id, collection: str = DEFAULT_COLLECTION) -> "list[Influence]":
+        """The labelled documents that weigh most on this one, each with the path to it."""
+        from streamssl.engine.explain import influences  # SciPy's solvers are slow to import
+
+        found = self.collection(collection)
+        if str(id) not in found:
+            raise KeyError(f"collection {collection} has no document {id!r}")
+        return influences(found, str(id))
 
     def summary(self, collection: str = DEFAULT_COLLECTION) -> Summary:
         found = self.collection(collection)

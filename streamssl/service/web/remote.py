@@ -10,6 +10,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import msgspec
 from msgspec import Meta, Struct
 
+from streamssl.messages import DEFAULT_COLLECTION
 from streamssl.service.web.settings import DEFAULT_PORT
 from streamssl.service.web.status import Status
 
@@ -29,6 +30,15 @@ class RemoteSettings(Struct, frozen=True, kw_only=True):
         Meta(pattern="^https?://", description="The address of the daemon's dashboard."),
     ] = f"http://127.0.0.1:{DEFAULT_PORT}"
     token: Annotated[str | None, Meta(description="The daemon's token, if it has one.")] = None
+
+
+class RemoteCollection(RemoteSettings, frozen=True, kw_only=True):
+    """One collection of a running daemon."""
+
+    collection: Annotated[str, Meta(description="The documents' collection.")] = DEFAULT_COLLECTION
+
+    def path(self, view: str, **query: str) -> str:
+        return f"/api/collections/{quote(self.collection, safe='')}/{view}?{urlencode(query)}"
 
 
 class Remote:
@@ -79,7 +89,3 @@ class Remote:
                 f"no daemon answers at {self.url} ({getattr(error, 'reason', error)}): "
                 "start `streamssl run` or `streamssl demo`, or give its address with --url"
             ) from None
-
-
-def collection_path(collection: str, view: str, **query: str) -> str:
-    return f"/api/collections/{quote(collection, safe='')}/{view}?{urlencode(query)}"

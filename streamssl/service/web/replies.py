@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from streamssl.results import Result
 
+MOST_PREDICTIONS = 1000  # in one request
+
 
 class Card(Struct, frozen=True):
     """A document in a list."""
@@ -61,3 +63,11 @@ class Labelled(Struct, frozen=True):
 
     previous: dict[str, str | None] | None  # the override that it replaced, as a request's body
     changed: int | None  # other documents that followed; None if it has not come back from Kafka
+
+
+class GivenLabel(Struct, frozen=True):
+    """A label message, as `send --labels` takes it."""
+
+    id: str
+    collection: str
+    label: str | None

@@ -3,14 +3,7 @@
 from msgspec import Struct
 
 from streamssl.results import Summary
-
-
-class DeadLetter(Struct, frozen=True):
-    topic: str
-    partition: int
-    offset: int
-    cause: str
-    at: float
+from streamssl.service.stats import DeadLetter
 
 
 class Status(Struct, frozen=True, kw_only=True):

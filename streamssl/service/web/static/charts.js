@@ -1,0 +1,65 @@
+// Charts. They stretch to their panel, so their text is ordinary HTML around them.
+
+import { colour } from "./colours.js";
+import { html, svg } from "./dom.js";
+import { count, moment, percent, plural } from "./format.js";
+import { link } from "./route.js";
+
+const sum = (values) => values.reduce((a, b) => a + b, 0);
+
+const axis = (...ticks) => html("div", { class: "axis" }, ticks.map((t) => html("span", {}, t)));
+
+const stretched = (name, width, height, properties, ...shapes) =>
+  svg("svg", {
+    viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none",
+    role: "img", "aria-label": name, ...properties,
+  }, shapes);
+
+export function sparkline(values) {
+  const top = Math.max(1, ...values);
+  const points = values.map((value, x) => `${x},${(0.95 - (0.9 * value) / top).toFixed(3)}`);
+  return stretched("Recent throughput", Math.max(1, values.length - 1), 1, { class: "sparkline" },
+    svg("polyline", { points: points.join(" ") }));
+}
+
+// Stacked columns. `counts[k][b]` is the number of documents of `labels[k]` in period b.
+export function timeline(collection, { start, step, labels, counts }) {
+  const totals = counts[0].map((_, period) => sum(counts.map((row) => row[period])));
+  const top = Math.max(1, ...totals);
+  const span = step * totals.length;
+  const columns = totals.map((_, period) => {
+    let stacked = 0;
+    return labels.map((label, k) => {
+      const documents = counts[k][period];
+      stacked += documents;
+      return documents > 0 && svg("rect", {
+        x: period + 0.07, width: 0.86, y: 100 - (100 * stacked) / top,
+        height: (100 * documents) / top, "--colour": colour(collection, label),
+      }, svg("title", {},
+        `${label ?? "no label"}: ${count(documents)} from ${moment(start + period * step, span)}`));
+    });
+  });
+  return [
+    html("div", { class: "axis ceiling" }, count(top)),
+    stretched("Documents of each class over time", totals.length, 100, { class: "chart" }, columns),
+    axis(...[0, 0.5, 1].map((share) => moment(start + share * span, span))),
+  ];
+}
+
+// Each column leads to its documents.
+export function histogram(collection, counts) {
+  const top = Math.max(1, ...counts);
+  const columns = counts.map((documents, bin) => {
+    const [least, most] = [bin / counts.length, (bin + 1) / counts.length];
+    const name = `${percent(least)} to ${percent(most)}: ${plural(documents, "document")}`;
+    return html("a", {
+      href: link("browse", { collection, source: "inferred", least, most }),
+      title: name, "aria-label": name, "--share": (documents / top).toFixed(3),
+    });
+  });
+  return [
+    html("div", { class: "axis ceiling" }, count(top)),
+    html("div", { class: "chart histogram" }, columns),
+    axis("0%", "50%", "100%"),
+  ];
+}

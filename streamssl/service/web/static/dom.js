@@ -1,0 +1,35 @@
+// Builds elements. Strings become text nodes, so a document's text is never read as markup.
+
+function build(element, properties, children) {
+  for (const [name, value] of Object.entries(properties)) {
+    if (value === false || value == null) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+const present = (children) =>
+  children.flat(Infinity).filter((child) => child !== false && child != null);
+
+export const html = (tag, properties = {}, ...children) =>
+  build(document.createElement(tag), properties, children);
+
+export const svg = (tag, properties = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
+
+// Replaces an element's children if they differ, and keeps the keyboard on the same link.
+export function fill(element, ...children) {
+  const fresh = element.cloneNode();
+  fresh.append(...present(children));
+  if (fresh.isEqualNode(element)) return;
+  const focused = element.contains(document.activeElement) ? document.activeElement : null;
+  element.replaceChildren(...fresh.childNodes);
+  const identity = (control) => control.getAttribute("href") ?? control.textContent;
+  if (focused) {
+    const controls = [...element.querySelectorAll("a, button")];
+    controls.find((control) => identity(control) === identity(focused))?.focus();
+  }
+}

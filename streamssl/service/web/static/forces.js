@@ -1,0 +1,43 @@
+// Lays a small graph out: edges pull, and all points push each other apart.
+// The forces are those of t-SNE, which keeps clusters apart and their members together.
+
+const STEPS = 240;
+const PULL = 4;
+
+// Moves `points` ({x, y}) in place. `edges` holds pairs of indexes.
+export function arrange(points, edges, { warm }) {
+  const n = points.length;
+  const x = Float64Array.from(points, (point) => point.x);
+  const y = Float64Array.from(points, (point) => point.y);
+  const [speedX, speedY] = [new Float64Array(n), new Float64Array(n)];
+  for (let step = warm ? 0.8 * STEPS : 0; step < STEPS; step++) {
+    const [pushX, pushY] = [new Float64Array(n), new Float64Array(n)];
+    let closeness = 1e-9;
+    for (let a = 0; a < n; a++) {
+      for (let b = 0; b < a; b++) {
+        const dx = x[a] - x[b], dy = y[a] - y[b];
+        const q = 1 / (1 + dx * dx + dy * dy);
+        closeness += 2 * q;
+        pushX[a] += q * q * dx; pushY[a] += q * q * dy;
+        pushX[b] -= q * q * dx; pushY[b] -= q * q * dy;
+      }
+    }
+    // A stronger pull at first lets clusters form before they spread out.
+    const pull = ((step < STEPS / 3 ? PULL : 1.5) * n) / (2 * Math.max(edges.length, n));
+    for (const [a, b] of edges) {
+      const dx = x[a] - x[b], dy = y[a] - y[b];
+      const force = (0.2 * pull) / (1 + dx * dx + dy * dy);
+      speedX[a] -= force * dx; speedY[a] -= force * dy;
+      speedX[b] += force * dx; speedY[b] += force * dy;
+    }
+    const push = (0.2 * n) / closeness;
+    for (let a = 0; a < n; a++) {
+      // A slight pull to the centre keeps unconnected points in view.
+      speedX[a] = 0.8 * (speedX[a] + push * pushX[a] - 0.0004 * x[a]);
+      speedY[a] = 0.8 * (speedY[a] + push * pushY[a] - 0.0004 * y[a]);
+      x[a] += speedX[a];
+      y[a] += speedY[a];
+    }
+  }
+  points.forEach((point, a) => Object.assign(point, { x: x[a], y: y[a] }));
+}

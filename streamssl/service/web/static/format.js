@@ -1,0 +1,36 @@
+// Numbers and times as people read them.
+
+const NONE = "–";
+
+export const count = (value) => (value == null ? NONE : Math.round(value).toLocaleString("en"));
+
+export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+export function percent(share) {
+  if (share == null) return NONE;
+  return `${(100 * share).toFixed(share > 0 && share < 0.01 ? 1 : 0)}%`;
+}
+
+export function duration(seconds) {
+  if (seconds == null) return NONE;
+  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 90) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
+  if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
+  if (seconds < 172800) return `${Math.round(seconds / 3600)} h`;
+  return `${Math.round(seconds / 86400)} days`;
+}
+
+export function ago(time) {
+  if (time == null) return "never";
+  const seconds = Math.round(Date.now() / 1000 - time);
+  if (seconds < 2) return "just now";
+  return `${seconds < 10 ? `${seconds} s` : duration(seconds)} ago`;
+}
+
+// A moment, as precisely as suits an axis that spans `span` seconds.
+export function moment(time, span) {
+  let style = { dateStyle: "medium", timeStyle: "short" };
+  if (span < 6 * 3600) style = { timeStyle: "medium" };
+  if (span > 20 * 86400) style = { dateStyle: "medium" };
+  return new Date(time * 1000).toLocaleString("en-GB", style);
+}
