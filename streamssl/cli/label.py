@@ -15,6 +15,7 @@ from streamssl.inputs.settings import FileSettings
 from streamssl.settings import Settings
 
 if TYPE_CHECKING:
+    from streamssl.engine import Publication
     from streamssl.labeler import Labeler
 
 CHANGE_COLUMNS = (*RESULT_COLUMNS, "previous_label", "deleted")
@@ -64,14 +65,14 @@ def command(
             labeler.solve()
             publish()
         if not changes:
-            results = iter(labeler.results())
+            results = labeler.results()
             while chunk := list(islice(results, BATCH_SIZE)):
                 output.write(chunk)
         output.write([])
         _warn(labeler)
 
 
-def _changes(publications: Any) -> Iterator[dict[str, Any]]:
+def _changes(publications: list["Publication"]) -> Iterator[dict[str, Any]]:
     for publication in publications:
         for id in publication.deleted:
             yield {"id": id, "collection": publication.collection, "deleted": True}

@@ -6,9 +6,7 @@ The terms are those of Niu, Ji and Tan (2005): surrounding words, collocations a
 import re
 from collections.abc import Callable, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
+from streamssl.arrays import Array, unit_rows
 from streamssl.messages import Document
 
 CONTEXT = 50  # tokens on each side
@@ -63,17 +61,10 @@ class Mention:
         return [f"tag{n:+}={tags[place]}" for n, place in places.items() if 0 <= place < len(tags)]
 
 
-def mention_vectors(
-    mentions: Sequence[Mention], encode: Callable[[list[str]], NDArray[np.float32]]
-) -> NDArray[np.float32]:
+def mention_vectors(mentions: Sequence[Mention], encode: Callable[[list[str]], Array]) -> Array:
     """Give context to an encoder that has none: add up the target's vector and each ring's."""
-    vectors = _unit(encode([mention.target for mention in mentions]))
+    vectors = unit_rows(encode([mention.target for mention in mentions]))
     for radius, weight in RINGS.items():
         rings = [" ".join(mention.around(radius)) for mention in mentions]
-        vectors += weight * _unit(encode(rings))
-    return _unit(vectors)
-
-
-def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    unit: NDArray[np.float32] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
-    return unit
+        vectors += weight * unit_rows(encode(rings))
+    return unit_rows(vectors)

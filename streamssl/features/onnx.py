@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
+from streamssl.arrays import Array, unit_rows
 from streamssl.messages import RefusedError
 
 MAX_TOKENS = 128
@@ -59,7 +59,7 @@ class OnnxModel:
 
     def encode(
         self, texts: Sequence[str], spans: Sequence[tuple[int, int] | None] | None = None
-    ) -> NDArray[np.float32]:
+    ) -> Array:
         """Return each text's unit vector or, where it has a span, that span's in its context."""
         texts, spans = list(texts), list(spans or [None] * len(texts))
         for row, span in enumerate(spans):
@@ -74,10 +74,9 @@ class OnnxModel:
                 else:
                     pooled = slice(1 if self._first_token else len(tokens[row]))
                 vectors[row] = states[pooled].sum(0)
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return vectors
+        return unit_rows(vectors)
 
-    def _run(self, batch: list[list[int]]) -> NDArray[np.float32]:
+    def _run(self, batch: list[list[int]]) -> Array:
         """Return the last layer's states: (texts, tokens, dimensions)."""
         ids = np.zeros((len(batch), max(1, *map(len, batch))), np.int64)
         mask = np.zeros_like(ids)
@@ -86,7 +85,7 @@ class OnnxModel:
             mask[row, : len(tokens)] = 1
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         inputs = {name: feed[name] for name in self._inputs}
-        states: NDArray[np.float32] = self._session.run(None, inputs)[0]
+        states: Array = self._session.run(None, inputs)[0]
         return states if states.ndim == 3 else states[:, None]  # some models pool by themselves
 
     def _window(self, text: str, start: int, end: int) -> tuple[str, tuple[int, int]]:
