@@ -1,0 +1,1 @@
+"""The daemon: Kafka in, results in Redis."""

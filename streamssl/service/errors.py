@@ -1,0 +1,17 @@
+"""The ways in which the daemon declines to go on."""
+
+
+class NotReadyError(RuntimeError):
+    """The daemon cannot answer yet. The text says what it is waiting for."""
+
+
+class FatalError(RuntimeError):
+    """The daemon must stop until somebody acts. The text says what to do."""
+
+
+class StoppingError(Exception):
+    """Long work was cut short, because the daemon is stopping."""
+
+
+class OustedError(Exception):
+    """Another worker has taken over one of this worker's shards."""
