@@ -7,7 +7,9 @@ RUN := $(UV) run --frozen --extra demo
 demo: | $(UV)
 	$(RUN) --no-dev streamssl demo $(ARGS)
 
+# The first line compiles the kernels once, before three processes each would.
 test: | $(UV)
+	$(RUN) streamssl label streamssl/service/demo/sample.jsonl >/dev/null
 	$(RUN) --extra onnx pytest -n 3 --dist loadfile $(ARGS)
 
 check: | $(UV)

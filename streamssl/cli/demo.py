@@ -60,24 +60,22 @@ def command(
     """
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    configure_logs(LogSettings(log_level="warning"))
+    configure_logs(LogSettings(log_level="error"))  # a start on new servers is full of warnings
     click.echo("Starting a broker, Redis and the daemon ...", err=True)
     from streamssl.service.demo import running_demo
-    from streamssl.service.demo.overview import overviews
 
     try:
         with running_demo(own.data_dir, web, settings, collections) as demo:
-            if not file and not demo.run(
-                demo.daemon.call(lambda engine, _: len(engine.collections))
-            ):
+            configure_logs(LogSettings(log_level="warning"))
+            if not file and demo.is_empty():
                 click.echo("Sending the bundled sample: synthetic posts and pages.", err=True)
                 file = str(SAMPLE)
             # Row numbers as ids would make a second file overwrite the documents of the first.
             with Reader(file, labels, reading, number_rows=not own.data_dir) as reader:
                 demo.feed(reader.messages("Labelling"))
                 with progress("Solving"):
-                    demo.run(demo.daemon.settle())
-                for overview in demo.run(demo.daemon.call(overviews)):
+                    demo.settle()
+                for overview in demo.overviews():
                     click.echo("\n".join(map(printable, _table(overview))))
                 reader.bad_lines += demo.daemon.stats.dead_lettered
                 click.echo(f"\nDashboard  {demo.url}")

@@ -15,6 +15,7 @@ from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
 from streamssl.service.daemon import Daemon
 from streamssl.service.demo.embedded import BROKER_LOG_BYTES, embedded_broker, embedded_redis
+from streamssl.service.demo.overview import Overview, overviews
 from streamssl.service.errors import FatalError
 from streamssl.service.serve import serve
 from streamssl.service.web.settings import WebSettings
@@ -58,6 +59,15 @@ class Demo:
             unread += size
         self._drain(sender)
 
+    def settle(self) -> None:
+        self.run(self.daemon.settle())
+
+    def is_empty(self) -> bool:
+        return self.run(self.daemon.call(lambda engine, _: not engine.collections))
+
+    def overviews(self) -> list[Overview]:
+        return self.run(self.daemon.call(overviews))
+
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Run one of the daemon's coroutines to its end."""
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
@@ -95,4 +105,5 @@ def running_demo(
         demo = Demo(daemon, connections, web, stack.enter_context(ThreadPoolExecutor(1)))
         stack.callback(demo.stop)
         demo.wait_until(lambda: demo.url and not daemon.unready())
+        daemon.stats.notices.clear()  # that the topics are new and Redis is empty is no news here
         yield demo
