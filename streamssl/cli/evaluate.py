@@ -135,7 +135,10 @@ def _table(header: list[str], rows: Iterable[Sequence[str | int | float]]) -> No
     table = Table(header[0], *columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(_cell, row))
-    Console(markup=False, highlight=False, emoji=False, width=200).print(table, "")
+    console = Console(markup=False, highlight=False, emoji=False, width=200)
+    with console.capture() as text:
+        console.print(table)
+    click.echo(text.get())  # unlike rich, it copes with an ASCII locale
 
 
 def _cell(value: str | int | float) -> str:

@@ -59,11 +59,13 @@ class Reader:
     def batches(self, description: str, *, bar: bool = True) -> Iterator[list[Message]]:
         with progress(description, shown=bar) as update:
             for file in self._files:
-                self._file_name = file.name
+                self._file_name, before = file.name, self.read + self.bad_lines
                 for batch in self._batches_of(file):
                     yield batch
                     self.read += len(batch)
                     update(file.position, file.size, f"{self.read:,} messages")
+                if self.read + self.bad_lines == before:
+                    print(f"Note: {file.name} holds no messages.", file=sys.stderr)
         self._end_run()
 
     def messages(self, description: str) -> Iterator[Message]:

@@ -1,5 +1,6 @@
 """The message contract: a record or a Kafka message in, a Message out."""
 
+import re
 import reprlib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -128,6 +129,9 @@ def _document(fields: dict[str, Any], received: float) -> Document:
         fields.pop("pos", None)
     if "html" in fields:
         _add_page(fields, fields.pop("html"))
+    if "reply_to" in fields and fields["id"].isdigit():
+        # Data frames save a column of integers with gaps as "12.0".
+        fields["reply_to"] = re.sub(r"^(\d+)\.0$", r"\1", fields["reply_to"])
     if "prior" in fields and not fields["prior"]:
         del fields["prior"]
     return Document(**fields, received=received)

@@ -82,6 +82,7 @@ def test_changes_end_on_the_final_labels(streamssl, monkeypatch):
 
 def test_missing_and_stray_labels_are_pointed_out(streamssl):
     assert "nothing in collection default has a label" in streamssl("label p", p=POSTS[2:]).stderr
+    assert "empty holds no messages" in streamssl("label empty", empty="").stderr
     stray = streamssl("label posts --labels sheet", posts=POSTS, sheet="id,label\nz,x\n")
     assert "Check their ids" in stray.stderr
 

@@ -24,6 +24,7 @@ def parse(value, key=None, labels_only=False, **options):
         ({"url": "http://a/", "title": "t"}, Document(id="http://a/", url="http://a/", title="t")),
         ({"id": "a", "text": "cut \ud83d"}, Document(id="a", text="cut \ufffd")),
         ({"id": "a", "text": "a", "score": float("nan")}, Document(id="a", text="a")),
+        ({"id": "2", "reply_to": "1.0"}, Document(id="2", reply_to="1")),
         ({"id": "a", "text": ""}, Document(id="a")),
         ({"id": "a", "links": [1, "b", 1]}, Document(id="a", links=("1", "b"))),
         ({"id": "a", "reply_to": 1, "label": "x"}, Document(id="a", reply_to="1", label="x")),

@@ -1,0 +1,1 @@
+"""The experiments of the lecture on graph-based semi-supervised learning, on streamssl."""
