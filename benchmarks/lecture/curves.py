@@ -6,8 +6,9 @@ from statistics import fmean
 import numpy as np
 from matplotlib.figure import Figure
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 from benchmarks.lecture.common import Graph, compare, draw_labels, load, print_table, save
 
@@ -21,12 +22,12 @@ def supervised(model, records, features, labelled):
     return dict(zip(rows, model.predict(features), strict=True))
 
 
-def curves(records, features, kernel, **settings):
+def curves(records, features, svm, **settings):
     methods = {
         "Consistency": Graph(records, method="consistency", **settings).guess,
         "Harmonic": Graph(records, method="harmonic", **settings).guess,
         "1-NN": partial(supervised, KNeighborsClassifier(1), records, features),
-        "SVM": partial(supervised, SVC(kernel=kernel, C=100), records, features),
+        "SVM": partial(supervised, svm, records, features),
         "Defaults": Graph(records).guess,
     }
     draws = {count: [draw_labels(records, count, draw) for draw in DRAWS] for count in COUNTS}
@@ -36,14 +37,17 @@ def curves(records, features, kernel, **settings):
 def digits():
     records = [r | {"truth": str(r["truth"])} for r in load("usps") if 1 <= int(r["truth"]) <= 4]
     pixels = np.array([record["vector"] for record in records])
-    return curves(records, pixels, "rbf", metric="euclidean")
+    return curves(records, pixels, OneVsRestClassifier(SVC(C=100)), metric="euclidean")
 
 
 def posts():
     records = [record for record in load("20ng") if record["truth"].startswith("rec.")]
     words = TfidfVectorizer(sublinear_tf=True, stop_words="english", min_df=2)
     return curves(
-        records, words.fit_transform(r["text"] for r in records), "linear", encoder="words"
+        records,
+        words.fit_transform(r["text"] for r in records),
+        LinearSVC(class_weight="balanced"),
+        encoder="words",
     )
 
 

@@ -22,7 +22,6 @@ def format_option(function: Function) -> Function:
         type=click.Choice(["json", "jsonl", "csv"]),
         default="json",
         metavar="json|csv",
-        envvar="STREAMSSL_FORMAT",
         help="JSON Lines (the default), or CSV that is safe to open in a spreadsheet.",
     )(function)
 
