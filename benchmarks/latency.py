@@ -11,6 +11,7 @@ import argparse
 import json
 import re
 import time
+from itertools import islice
 from urllib.request import urlopen
 
 import numpy as np
@@ -19,11 +20,12 @@ from msgspec import structs
 
 from benchmarks import daemon_rig as rig
 from streamssl.service.client import Client
-from streamssl.service.web.remote import Remote, RemoteSettings, collection_path
+from streamssl.service.web.remote import Remote, RemoteCollection, RemoteSettings
 from streamssl.service.web.replies import Explanation
 from tests.client.helpers import running_daemon
 
 TICK = 0.002  # between looks at Redis, so each time is up to this much too long
+LOOKED_AT = 250  # the oldest that wait; looking at a whole backlog would slow the daemon down
 INTERVALS = ["--solve-interval", "15", "--snapshot-interval", "15"]
 
 
@@ -34,7 +36,7 @@ def corrections(client, remote, messages, truth, count):
     wrong = [(r.id, right) for r, right in zip(results, truth, strict=False) if r.label != right]
     found = []
     for id, right in wrong[:count]:
-        why = remote.fetch(collection_path("default", "document", id=id), Explanation)
+        why = remote.fetch(RemoteCollection().path("document", id=id), Explanation)
         found.append((id, right, [neighbour.document.result.id for neighbour in why.neighbours]))
     return found
 
@@ -68,7 +70,7 @@ def measure(connections, client, messages, rate, fixes):
             neighbours, label, before, since = watched
             if (scores(client, neighbours, label) > before).any():
                 labels[-1], watched = time.perf_counter() - since, None
-        results, now = client.get_many(waiting), time.perf_counter()
+        results, now = client.get_many(islice(waiting, LOOKED_AT)), time.perf_counter()
         documents += [now - waiting.pop(result.id) for result in results if result]
         time.sleep(TICK)
     return np.array(documents), np.array(labels)
