@@ -27,21 +27,24 @@ from streamssl.service.stats import Offsets, Partition
 T = TypeVar("T")
 FETCH_WAIT_MS = 100
 LEAVE_SECONDS = 2.0
-PROCESS_ID = uuid.uuid4().hex
 
 
-class _LoneAssignor(PartitionAssignor):
+def lone_assignor() -> type[PartitionAssignor]:
     """Kafka admits only members whose assignor has the group's name, and this name is unique.
 
     So the broker itself turns a second daemon away, and the first is not even disturbed.
     """
+    unique = f"streamssl-alone-{uuid.uuid4().hex}"
 
-    @property
-    def name(self) -> str:
-        return f"streamssl-alone-{PROCESS_ID}"
+    class LoneAssignor(PartitionAssignor):
+        @property
+        def name(self) -> str:
+            return unique
+
+    return LoneAssignor
 
 
-def _shard_assignor(shard_topic: str) -> type[PartitionAssignor]:
+def shard_assignor(shard_topic: str) -> type[PartitionAssignor]:
     class ShardAssignor(PartitionAssignor):
         """Faust deals out one topic's n partitions. Partition p of any other follows p mod n."""
 
@@ -72,6 +75,7 @@ class _DetachedThread(WorkerThread):
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
     Worker = _DetachedThread
+    logger = driver.logger
 
     def _create_worker_consumer(self, transport: driver.Transport) -> AIOKafkaConsumer:
         consumer = super()._create_worker_consumer(transport)
@@ -86,11 +90,15 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         self._consumer = self._create_consumer(loop=self.thread_loop)
 
     async def on_thread_stop(self) -> None:
-        with suppress(Exception):  # the group forgets a silent member by itself
+        # Without a broker, leaving hangs or fails. The group forgets a silent member by itself.
+        with suppress(Exception, asyncio.CancelledError):
             await asyncio.wait_for(super().on_thread_stop(), LEAVE_SECONDS)
+        await self._ensure_consumer()._client.close()
 
 
 class _FaustConsumer(driver.Consumer):
+    logger = driver.logger
+
     def _new_consumer_thread(self) -> _ConsumerThread:
         return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
@@ -99,6 +107,8 @@ class _FaustConsumer(driver.Consumer):
 
 
 class _App(faust.App):
+    logger = base.logger
+
     class BootStrategy(base.BootStrategy):
         def server(self) -> Iterable[ServiceT]:
             return [self.app.consumer]
@@ -119,9 +129,8 @@ class _App(faust.App):
 
 
 def build_app(
-    connections: Connections, session_timeout: float, url: str, shard_topic: str | None
+    connections: Connections, session_timeout: float, url: str, assignor: type[PartitionAssignor]
 ) -> faust.App:
-    """A member of the group. Without `shard_topic`, it must be the only one."""
     return _App(
         connections.group,
         broker=connections.faust_brokers,
@@ -135,7 +144,7 @@ def build_app(
         consumer_max_fetch_size=1 << 20,  # a larger message still comes, by itself
         consumer_metadata_max_age_ms=10_000,
         canonical_url=url,
-        PartitionAssignor=_shard_assignor(shard_topic) if shard_topic else _LoneAssignor,
+        PartitionAssignor=assignor,
         table_standby_replicas=0,
         stream_wait_empty=False,
         web_enabled=False,

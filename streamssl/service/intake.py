@@ -12,7 +12,7 @@ from aiokafka import errors
 from streamssl.service.background import off_loop
 from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
-from streamssl.service.consumer import Consumer, build_app, running
+from streamssl.service.consumer import Consumer, build_app, lone_assignor, running, shard_assignor
 from streamssl.service.errors import FatalError, NotReadyError, OustedError
 from streamssl.service.records import Assignment, Batch
 from streamssl.service.stats import Offsets, Stats
@@ -41,11 +41,11 @@ class Intake:
         self.in_flight = False
         self._settings, self._connections, self._topics = settings, connections, topics
         self._writer, self._stats, self._url = writer, stats, url
-        self._shard_topic: str | None = None
+        self._assignor = lone_assignor()
         self._inputs = self._watched = topics.inputs
         if settings.scale_out:
-            self._shard_topic = connections.topic("routed")
-            self._inputs = [*topics.inputs, self._shard_topic]
+            self._assignor = shard_assignor(connections.topic("routed"))
+            self._inputs = [*topics.inputs, connections.topic("routed")]
             self._watched = [*self._inputs, connections.topic("changelog")]
         self._offered: Assignment | None = None
         self._topic_ids: dict[str, str] = {}
@@ -71,7 +71,7 @@ class Intake:
 
     async def _session(self) -> None:
         timeout = self._settings.session_timeout
-        app = build_app(self._connections, timeout, self._url, self._shard_topic)
+        app = build_app(self._connections, timeout, self._url, self._assignor)
         async with running(app) as consumer:
             await _in_time(consumer.join(self._inputs))
             self.waiting_for = JOINING
@@ -153,7 +153,7 @@ class Intake:
             offsets = self._stats.offsets
             self._stats.lag = {p: max(0, ends[p] - at) for p, at in offsets.items() if p in ends}
             ids = await off_loop(lambda: self._topics.ids(self._watched))
-            if ids.items() - self._topic_ids.items():
+            if ids != self._topic_ids:
                 raise NotReadyError("a topic has been recreated")
 
     async def _commit(self, consumer: Consumer) -> None:

@@ -13,7 +13,7 @@ from streamssl.service.errors import FatalError
 from streamssl.service.producer import Sender
 from streamssl.service.publisher import Publisher
 from streamssl.service.pulse import Pulse
-from streamssl.service.records import BATCH_SIZE, Batch, Extent, Record
+from streamssl.service.records import BATCH_SIZE, Batch, Extent, Record, Refused
 from streamssl.service.resume import resume
 from streamssl.service.state import State
 from streamssl.service.stats import DeadLetter, Offsets, Partition, Stats
@@ -22,7 +22,6 @@ from streamssl.service.topics import Topics
 log = logging.getLogger(__name__)
 
 Parsed = list[tuple[Record, Message]]
-Refused = list[tuple[Record, str]]
 
 # Results written beyond a batch's own. The rest wait, and several changes become one write.
 SPARE_WRITES = 250

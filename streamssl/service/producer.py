@@ -9,7 +9,7 @@ from confluent_kafka import KafkaError, Message, Producer
 from streamssl.service.connections import Connections
 from streamssl.service.errors import FatalError
 from streamssl.service.pulse import Pulse
-from streamssl.service.records import Record
+from streamssl.service.records import Record, Refused
 from streamssl.service.topics import MAX_RECORD_BYTES
 
 ERRORS = "__connect.errors."
@@ -47,9 +47,36 @@ class Sender:
                 self.flush()
                 produce(topic, value, key)
 
-    def send_dead_letters(self, refused: Sequence[tuple[Record, str]]) -> None:
+    def send_dead_letters(self, refused: Refused) -> None:
         """Returns once Kafka has them, with Kafka Connect's headers."""
-        too_large: list[tuple[Record, str]] = []
+        # Kafka refuses a whole batch for one huge message, so each gets a second try by itself.
+        for record, cause in self._send_whole(refused):
+            if self._send_whole([(record, cause)]):
+                # It must not stop the stream. The headers say where the whole of it is.
+                key, value = (part and part[:KEPT_BYTES] for part in (record.key, record.value))
+                headers = [*self._context(record, cause), (TRUNCATED, b"true")]
+                self._producer.produce(self._dead_letters, value, key, headers=headers)
+                self.flush()
+
+    def is_drained(self, timeout: float) -> bool:
+        """Whether Kafka has acknowledged everything, after waiting for it this long."""
+        waiting = self._producer.flush(timeout)
+        for error, message in self._failures:
+            raise FatalError(f"Kafka refused a message for {message.topic()}: {error.str()}")
+        return not waiting
+
+    def flush(self) -> None:
+        if not self.is_drained(1.0):
+            with self._pulse.during("waiting for Kafka to take changes and dead letters"):
+                while not self.is_drained(0.5):
+                    self._pulse.beat()
+
+    def close(self) -> None:
+        self._producer.purge()
+
+    def _send_whole(self, refused: Refused) -> Refused:
+        """Returns the letters that were too large."""
+        too_large: Refused = []
 
         def note(letter: tuple[Record, str], error: Any, message: Message) -> None:
             if error.code() == KafkaError.MSG_SIZE_TOO_LARGE:
@@ -69,28 +96,7 @@ class Sender:
                 on_delivery=partial(note, (record, cause)),
             )
         self.flush()
-        # One huge message must not stop the stream. Its headers say where the whole of it is.
-        for record, cause in too_large:
-            key, value = (part and part[:KEPT_BYTES] for part in (record.key, record.value))
-            headers = [*self._context(record, cause), (TRUNCATED, b"true")]
-            self._producer.produce(self._dead_letters, value, key, headers=headers)
-        self.flush()
-
-    def is_drained(self, timeout: float) -> bool:
-        """Whether Kafka has acknowledged everything, after waiting for it this long."""
-        waiting = self._producer.flush(timeout)
-        for error, message in self._failures:
-            raise FatalError(f"Kafka refused a message for {message.topic()}: {error.str()}")
-        return not waiting
-
-    def flush(self) -> None:
-        if not self.is_drained(1.0):
-            with self._pulse.during("waiting for Kafka to take changes and dead letters"):
-                while not self.is_drained(0.5):
-                    self._pulse.beat()
-
-    def close(self) -> None:
-        self._producer.purge()
+        return too_large
 
     def _context(self, record: Record, cause: str) -> list[tuple[str, Any]]:
         context = {

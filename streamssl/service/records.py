@@ -21,6 +21,9 @@ class Record(Protocol):
     headers: Sequence[tuple[str, bytes]]
 
 
+Refused = list[tuple[Record, str]]  # each with its cause
+
+
 class Batch(NamedTuple):
     records: list[Record]
     offsets: Offsets  # where each partition that has moved will stand after these records

@@ -1,7 +1,6 @@
 """The daemon's topics: their names, their creation where it is allowed, and their identity."""
 
 import logging
-from contextlib import suppress
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
@@ -14,7 +13,7 @@ from streamssl.service.errors import NotReadyError
 
 log = logging.getLogger(__name__)
 
-TIMEOUT = 3.0
+TIMEOUT = 5.0
 # Room for the largest message that the parser takes, with headers or in another encoding.
 MAX_RECORD_BYTES = 4 * MAX_MESSAGE_BYTES
 ROOMY = {"max.message.bytes": str(MAX_RECORD_BYTES)}
@@ -34,6 +33,8 @@ class Topics:
         self._connections = connections
         self._settings = settings
         self._last_error = "no answer"
+        # The demo's cluster cannot create or describe topics, which live as long as it does.
+        self._embedded_id: str | None = None
         quiet: dict[str, Any] = {
             "log_level": 0,
             "error_cb": self._note_error,
@@ -63,8 +64,8 @@ class Topics:
             for name, config in configs.items()
             if name not in existing
         ]
-        if not new:
-            return {}
+        if not new or self._embedded_id:
+            return {topic.topic: "this broker has no controller" for topic in new}
         refusals = {}
         for name, future in self.admin.create_topics(new, request_timeout=TIMEOUT).items():
             if error := future.exception():
@@ -75,17 +76,24 @@ class Topics:
         return refusals
 
     def partition_counts(self) -> dict[str, int]:
-        topics = self._metadata().topics
+        metadata = self._metadata()
+        self._embedded_id = (
+            None if metadata.controller_id in metadata.brokers else metadata.cluster_id
+        )
+        topics = metadata.topics
         return {name: len(topic.partitions) for name, topic in topics.items() if topic.partitions}
 
     def ids(self, names: list[str]) -> dict[str, str]:
         """Kafka's own id of each topic, which differs once the topic has been made anew."""
+        if self._embedded_id:
+            return dict.fromkeys(names, self._embedded_id)
         futures = self.admin.describe_topics(TopicCollection(names), request_timeout=TIMEOUT)
-        ids = {}
-        for name, future in futures.items():
-            with suppress(KafkaException):  # it will be asked again
-                ids[name] = str(future.result().topic_id)
-        return ids
+        try:
+            return {name: str(future.result().topic_id) for name, future in futures.items()}
+        except KafkaException as error:
+            raise NotReadyError(
+                f"Kafka cannot describe the topics: {error.args[0].str()}"
+            ) from None
 
     def _metadata(self, topic: str | None = None) -> Any:
         try:

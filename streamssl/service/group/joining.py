@@ -16,9 +16,9 @@ from streamssl.storage.store import Progress, Store
 log = logging.getLogger(__name__)
 
 
-def check_lineage(progress: Progress, layout: Layout, changelog_id: str | None) -> None:
+def check_lineage(progress: Progress, layout: Layout, changelog_id: str) -> None:
     """A worker drops a shard because the changelog has it. That holds only for its own one."""
-    if changelog_id and progress.changelog_id not in (None, changelog_id):
+    if progress.changelog_id not in (None, changelog_id):
         raise FatalError(
             f"{layout.changelog} is not the topic that this data folder was copied to. "
             "Check --broker and --prefix, or start afresh with another --data-dir"

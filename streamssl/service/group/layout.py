@@ -49,8 +49,8 @@ def lay_out(connections: Connections, topics: Topics) -> Layout:
     for name, reason in refusals.items():
         raise FatalError(f"{advice}; {name} could not be created: {reason}")
 
-    counts, ids = topics.partition_counts(), topics.ids([changelog])
-    if not ids or not all(name in counts for name in names):
+    counts = topics.partition_counts()
+    if not all(name in counts for name in names):
         raise NotReadyError("the group's topics are being created")
     if counts[routed] != counts[changelog]:
         raise FatalError(f"{advice}; {routed} has {counts[routed]} partitions")
@@ -59,9 +59,8 @@ def lay_out(connections: Connections, topics: Topics) -> Layout:
         if (policy := configs[name]["cleanup.policy"]) != "compact":
             raise FatalError(f"{advice}; {name} has cleanup.policy={policy}")
     largest = min(int(config["max.message.bytes"]) for config in configs.values())
-    return Layout(
-        changelog, shared, routed, ids[changelog], counts[changelog], largest - RECORD_OVERHEAD
-    )
+    id = topics.ids([changelog])[changelog]
+    return Layout(changelog, shared, routed, id, counts[changelog], largest - RECORD_OVERHEAD)
 
 
 def _config(topics: Topics, name: str) -> dict[str, str]:

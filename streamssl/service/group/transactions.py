@@ -42,6 +42,7 @@ class Transactions:
             "queue.buffering.max.messages": 0,  # no limit: each transaction is waited for
             "retry.backoff.ms": 20,
             "log_level": 0,
+            "logger": log,  # a fatal error is logged at any level
         }
         self._producers: dict[int, Producer] = {}
 

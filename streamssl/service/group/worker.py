@@ -60,7 +60,7 @@ class WorkerPipeline(Pipeline):
     def adopt(self, extents: dict[Partition, Extent], topic_ids: dict[str, str]) -> Offsets:
         self.release()
         layout, progress = self._layout, self.state.store.progress
-        check_lineage(progress, layout, topic_ids.get(layout.changelog))
+        check_lineage(progress, layout, topic_ids[layout.changelog])
         shards = frozenset(index for topic, index in extents if topic == layout.routed)
         with self._pulse.during("taking over shards"):
             self._changelog.transactions.fence(shards)
