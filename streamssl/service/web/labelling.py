@@ -19,7 +19,8 @@ from streamssl.service.web.replies import Labelled
 from streamssl.storage.store import Store
 
 ARRIVAL_SECONDS = 5.0
-# A collection under load is never idle, so the count is taken after this long at the latest.
+# A collection under load is never idle, and a large one waits long for its next global solve.
+# So the count is taken after this long at the latest.
 SPREAD_SECONDS = 2.0
 POLL_SECONDS = 0.03
 
@@ -56,9 +57,9 @@ class Labelling:
         await self._daemon.send(message)
         changed = None
         if await self._until(name, lambda _, store: holds(store, message), ARRIVAL_SECONDS):
-            await self._until(name, lambda collection, _: not collection.busy, SPREAD_SECONDS)
+            await self._until(name, has_spread, SPREAD_SECONDS)
             changed = await with_collection(self._daemon, name, lambda now, _: before.changed(now))
-        return Labelled(previous and {"label": previous.label}, changed)
+        return Labelled({"label": previous.label} if previous else None, changed)
 
     async def _until(
         self, name: str, condition: Callable[[Collection, Store], bool], seconds: float
@@ -69,6 +70,10 @@ class Labelling:
                 return False
             await asyncio.sleep(POLL_SECONDS)
         return True
+
+
+def has_spread(collection: Collection, _: Store) -> bool:
+    return not collection.busy and not collection.schedule.relabels
 
 
 def holds(store: Store, message: Label | Retraction) -> bool:

@@ -53,7 +53,7 @@ async function render() {
     shown = { key, ...(blank ? { element: noDocuments() } : view(collection, query)) };
     byId("view").replaceChildren(shown.element);
     document.title = `${query.id ?? TABS[name] ?? "Overview"} · streamssl`;
-    byId("view").querySelector("[autofocus]")?.focus();
+    byId("view").querySelector("textarea")?.focus();
   }
   await shown.refresh?.(status, summary);
 }

@@ -1,8 +1,8 @@
 // Lays a small graph out: edges pull, and all points push each other apart.
 // The forces are those of t-SNE, which keeps clusters apart and their members together.
 
-const STEPS = 240;
-const PULL = 4;
+const STEPS = 300;
+const [FIRST_PULL, LAST_PULL] = [8, 1.5];
 
 // Moves `points` ({x, y}) in place. `edges` holds pairs of indexes.
 export function arrange(points, edges, { warm }) {
@@ -23,7 +23,8 @@ export function arrange(points, edges, { warm }) {
       }
     }
     // A stronger pull at first lets clusters form before they spread out.
-    const pull = ((step < STEPS / 3 ? PULL : 1.5) * n) / (2 * Math.max(edges.length, n));
+    const strength = LAST_PULL + (FIRST_PULL - LAST_PULL) * Math.max(0, 1 - step / (0.7 * STEPS));
+    const pull = (strength * n) / (2 * Math.max(edges.length, n));
     for (const [a, b] of edges) {
       const dx = x[a] - x[b], dy = y[a] - y[b];
       const force = (0.2 * pull) / (1 + dx * dx + dy * dy);

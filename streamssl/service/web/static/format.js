@@ -21,7 +21,7 @@ export function duration(seconds) {
 }
 
 export function ago(time) {
-  if (time == null) return "never";
+  if (time == null) return NONE;
   const seconds = Math.round(Date.now() / 1000 - time);
   if (seconds < 2) return "just now";
   return `${seconds < 10 ? `${seconds} s` : duration(seconds)} ago`;

@@ -18,7 +18,7 @@ export const chip = (collection, label) =>
 export const meter = (share, tint) =>
   html("span", { class: "meter", "--share": share.toFixed(3), "--colour": tint });
 
-export const headline = (card) => card.title || card.text.slice(0, 140).trim() || card.result.id;
+const headline = (card) => card.title || card.text.slice(0, 250).trim() || card.result.id;
 
 export const documentLink = (card) =>
   html("a", { href: link("document", { collection: card.result.collection, id: card.result.id }) },

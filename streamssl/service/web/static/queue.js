@@ -5,6 +5,7 @@ import { collectionPath, request } from "./api.js";
 const BATCH = 8;
 const idOf = (question) => question.document.result.id;
 const histories = new Map(); // by collection, so that undo survives a look at another view
+const sending = new Map(); // by document: its last request, since their order matters
 
 export class Queue {
   // `kind` is "suggested" or "suspect". `onChange` runs whenever there is news to show.
@@ -12,8 +13,7 @@ export class Queue {
     if (!histories.has(collection)) histories.set(collection, []);
     Object.assign(this, { collection, kind, onChange, answers: histories.get(collection) });
     this.waiting = [];
-    this.loaded = false;
-    this.sending = Promise.resolve();
+    this.loadedAt = 0;
   }
 
   get current() {
@@ -30,7 +30,7 @@ export class Queue {
     const kept = this.waiting.slice(0, 1);
     const seen = new Set([...passed().map((answer) => answer.question), ...kept].map(idOf));
     this.waiting = [...kept, ...fresh.filter((question) => !seen.has(idOf(question)))];
-    this.loaded = true;
+    this.loadedAt = Date.now();
     this.onChange();
   }
 
@@ -42,8 +42,9 @@ export class Queue {
     this.answers.push(answer);
     this.onChange();
     if (label !== undefined) answer.sent = this.send(answer, { label });
-    await answer.sent;
-    if (answer.sent || this.waiting.length < 2) await this.refill();
+    if (this.waiting.length < 2) await this.refill();
+    // A label changes which documents are worth asking about.
+    await answer.sent?.then(() => this.refill());
   }
 
   async undo() {
@@ -55,11 +56,11 @@ export class Queue {
     if (answer.sent) await this.send(answer);
   }
 
-  // Sends `body`, or else puts back what the answer replaced. One at a time, to keep their order.
+  // Sends `body`, or else puts back what the answer replaced.
   send(answer, body) {
-    this.sending = this.sending.then(async () => {
+    const path = collectionPath(this.collection, "label", { id: idOf(answer.question) });
+    sending.set(path, Promise.resolve(sending.get(path)).then(async () => {
       if (answer.error) return;
-      const path = collectionPath(this.collection, "label", { id: idOf(answer.question) });
       const override = body ?? answer.effect.previous;
       try {
         const effect = await request(path, override ? { method: "PUT", body: override } : { method: "DELETE" });
@@ -68,7 +69,7 @@ export class Queue {
         answer.error = error.message;
       }
       this.onChange();
-    });
-    return this.sending;
+    }));
+    return sending.get(path);
   }
 }

@@ -60,8 +60,9 @@ export function browse(collection, query) {
   async function refresh(_, summary) {
     if (!summary) return;
     const first = !classes.options.length;
-    const chosen = first ? query.label : classes.value;
-    fill(classes, options([["", "All"], ...classesOf(summary).map((name) => [name, name])], chosen));
+    const chosen = first ? query.label ?? "" : classes.value;
+    fill(classes, options([["", "All"], ...classesOf(summary).map((name) => [name, name])]));
+    if (classes.value !== chosen) classes.value = chosen;
     if (first) await load(0);
   }
 

@@ -7,27 +7,25 @@ import { documentLink, documentRow, list, panel, scores, verdict } from "../part
 import { link } from "../route.js";
 
 function exampleRow({ document: card, share, path }) {
-  const steps = path.map((step) => [documentLink(step), "→"]);
-  return documentRow(card, percent(share), html("p", { class: "path note" },
-    path.length ? ["this →", steps, "it"] : "a direct neighbour"));
+  const steps = path.map((step, i) => [i ? "→" : "by way of", documentLink(step)]);
+  return documentRow(card, percent(share),
+    html("p", { class: "path note" }, path.length ? steps : "a direct neighbour"));
 }
 
 function why({ document: card, examples, words }) {
   const strongest = Math.max(...words.map(([, weight]) => weight));
   const shown = examples.reduce((sum, example) => sum + example.share, 0);
-  return [
-    panel("Why",
-      examples.length > 0 && "The labelled examples that weigh most on this document, with the " +
-      `strongest path to each. They supply ${percent(shown)} of the label mass that reaches it.`,
-      list(examples.map(exampleRow), card.result.source === "given"
-        ? "Its label was given, and no other labelled example bears on it."
-        : "No labelled example is within reach."),
-      words.length > 0 && [
-        html("h3", {}, "Words behind its prior"),
-        html("p", { class: "words" }, words.map(([word, weight]) =>
-          html("span", { "--share": (weight / strongest).toFixed(2), title: weight.toFixed(3) }, word))),
-      ]),
-  ];
+  return panel("Why",
+    examples.length > 0 && "The labelled examples that weigh most on this document, with the " +
+    `strongest path to each. They supply at least ${percent(shown)} of the label mass that reaches it.`,
+    list(examples.map(exampleRow), card.result.source === "given"
+      ? "Its label was given, and no other labelled example bears on it."
+      : "No labelled example is within reach."),
+    words.length > 0 && [
+      html("h3", {}, "Words behind its prior"),
+      html("p", { class: "words" }, words.map(([word, weight]) =>
+        html("span", { "--share": (weight / strongest).toFixed(2) }, word))),
+    ]);
 }
 
 export function documentPage(collection, { id = "" }) {

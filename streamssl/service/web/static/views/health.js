@@ -8,6 +8,8 @@ import { tiles, workers } from "../tiles.js";
 
 const reasons = (worker) => [...new Set([...worker.unhealthy, ...worker.unready])];
 
+const prose = (text) => html("div", { class: "prose" }, text);
+
 // Everything that is wrong in the group, as lines of text.
 export const problems = (status) => [
   ...reasons(status),
@@ -16,10 +18,10 @@ export const problems = (status) => [
 ];
 
 function workerRow({ url, status: worker, error }) {
-  if (!worker) return [url, error, "", "", "", "", ""];
+  if (!worker) return [url, prose(error), "", "", "", "", ""];
   const documents = worker.collections?.reduce((sum, summary) => sum + summary.documents, 0);
-  return [url, reasons(worker).join("; ") || "ready", count(documents), count(worker.messages),
-    count(worker.lag), ago(worker.started_at), worker.version];
+  return [url, prose(reasons(worker).join("; ") || "ready"),
+    count(documents), count(worker.messages), count(worker.lag), ago(worker.started_at), worker.version];
 }
 
 const collectionRow = (summary) => [
@@ -38,7 +40,7 @@ export function health() {
     const notices = workers(status).flatMap((worker) => worker.notices);
     const letters = workers(status).flatMap((worker) => worker.recent_dead_letters)
       .sort((a, b) => b.at - a.at)
-      .map(({ at, cause, topic, partition, offset }) => [ago(at), cause, topic, partition, offset]);
+      .map(({ at, cause, topic, partition, offset }) => [ago(at), prose(cause), topic, partition, offset]);
     fill(figures, tiles(status, summary));
     fill(slots[0], notices.length > 0 &&
       panel("Notices", null, notices.map((notice) => html("p", {}, notice))));

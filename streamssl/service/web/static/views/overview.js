@@ -46,15 +46,19 @@ function changeRow({ document: card, previous_label: previous }) {
 
 export function overview(collection) {
   const health = html("div", { class: "tiles" });
-  const slots = ["wide", "", "wide", "", "full"].map((size) => html("div", { class: size }));
-  const [mapSlot, classSlot, timeSlot, confidenceSlot, changeSlot] = slots;
+  const slots = ["", "stretch", "", "", "stretch"].map((size) => html("div", { class: size }));
+  const [mapSlot, timeSlot, classSlot, confidenceSlot, changeSlot] = slots;
+  const welcome = html("div");
+  const grid = html("div", { class: "grid", hidden: true },
+    html("div", { class: "column wide" }, mapSlot, timeSlot),
+    html("div", { class: "column" }, classSlot, confidenceSlot, changeSlot));
 
   async function refresh(status, summary) {
     fill(health, tiles(status, summary));
-    if (!summary?.documents) {
-      slots.forEach((slot) => fill(slot, slot === changeSlot && status.collections && noDocuments()));
-      return;
-    }
+    if (!status.collections) return;
+    grid.hidden = !summary?.documents;
+    fill(welcome, grid.hidden && noDocuments());
+    if (grid.hidden) return;
     const [charts, sample] = await Promise.all(
       ["overview", "map"].map((view) => request(collectionPath(collection, view))));
     const whose = status.peers.length ? "this worker's documents" : "the documents";
@@ -71,5 +75,5 @@ export function overview(collection) {
       list(charts.changes.map(changeRow), "No label has changed since the daemon started.")));
   }
 
-  return { element: html("div", {}, health, html("div", { class: "grid" }, slots)), refresh };
+  return { element: html("div", {}, health, welcome, grid), refresh };
 }

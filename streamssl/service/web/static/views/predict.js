@@ -11,7 +11,7 @@ export function predict(collection) {
   const answer = html("div", { "aria-live": "polite" }, hint);
   let timer = null;
   const input = html("textarea", {
-    rows: 10, autofocus: true, "aria-label": "Text to label", placeholder: "Type or paste any text",
+    rows: 10, "aria-label": "Text to label", placeholder: "Type or paste any text",
     oninput() {
       clearTimeout(timer);
       timer = setTimeout(ask, PAUSE_MS);

@@ -9,6 +9,7 @@ import { Queue } from "../queue.js";
 import { link } from "../route.js";
 
 const DIGITS = [..."123456789"];
+const RETRY_MS = 15000; // between searches for an empty queue
 const KINDS = {
   suggested: ["Worth labelling", "No document is left to label."],
   suspect: ["Labels that look wrong", "No given label is contradicted by its neighbourhood."],
@@ -22,7 +23,8 @@ function outcome({ label, undone, error, effect, reversal }) {
   if (label === undefined) return undone ? "skipped, then undone" : "skipped";
   const last = undone ? reversal : effect;
   if (!last) return "sending…";
-  const news = last.changed === null ? "waiting in Kafka" : `changed ${plural(last.changed, "other document")}`;
+  const news = last.changed === null
+    ? "sent, but not applied yet: see Health" : `changed ${plural(last.changed, "other document")}`;
   return undone ? `undone, ${news}` : news;
 }
 
@@ -67,8 +69,7 @@ export function review(collection, query) {
   function draw() {
     fill(question, queue.current
       ? questionParts(collection, queue.current)
-      : empty(queue.loaded && !queue.answers.some((a) => a.sent && !a.effect && !a.error)
-        ? KINDS[kind][1] : "Looking for documents…"));
+      : empty(queue.loadedAt ? KINDS[kind][1] : "Looking for documents…"));
     fill(choices, queue.current && (classes.length
       ? offered().map((label, i) => keyButton(DIGITS[i], () => answer(label), chip(collection, label)))
       : html("p", { class: "note" },
@@ -91,11 +92,11 @@ export function review(collection, query) {
 
   async function refresh(_, summary) {
     if (summary) classes = [...new Set([...classes, ...classesOf(summary)])];
-    if (query.id !== undefined && !queue.loaded) {
+    if (query.id !== undefined && !queue.loadedAt) {
       const { document: card } = await request(collectionPath(collection, "document", { id: query.id }));
       queue.waiting = [{ document: card, guess: card.result }];
     }
-    if (queue.current && queue.loaded) draw();
+    if (queue.loadedAt && (queue.current || Date.now() < queue.loadedAt + RETRY_MS)) draw();
     else await queue.refill();
   }
 
