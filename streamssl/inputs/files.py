@@ -13,6 +13,7 @@ from itertools import chain, islice
 from typing import Any
 
 from streamssl.inputs.mapping import fold
+from streamssl.inputs.numbering import RowNumbers
 from streamssl.inputs.parse import Parser
 from streamssl.inputs.tables import HEADER_WITHIN, read_table
 from streamssl.inputs.values import MAX_MESSAGE_BYTES, decode_json
@@ -43,7 +44,7 @@ class MessageFile:
         self._parser = parser
         self._known = parser.field_map.names()
         self._labels_only = labels_only
-        self._number_rows = number_rows
+        self._numbers = RowNumbers(parser) if number_rows else None
         self._source: io.BufferedReader | None = None
         try:
             "".encode(encoding)
@@ -67,6 +68,8 @@ class MessageFile:
                 for row, (line, record) in enumerate(self._records(self._lines(source)), 1):
                     if message := self._parse(record, row):
                         yield line, message
+                if self._numbers:
+                    self._numbers.check()
             except RefusedError as error:
                 raise RefusedError(f"{self.name}: {error}") from None
             except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
@@ -76,12 +79,9 @@ class MessageFile:
         if isinstance(record, RefusedError):
             return record
         try:
-            return self._parser.record(
-                record,
-                default_id=str(row) if self._number_rows else None,
-                received=time.time(),
-                labels_only=self._labels_only,
-            )
+            if self._numbers:
+                return self._numbers.parse(record, row, time.time())
+            return self._parser.record(record, received=time.time(), labels_only=self._labels_only)
         except RefusedError as error:
             return error
 

@@ -111,8 +111,12 @@ class Parser:
             if says_label:
                 return Label(id=id, collection=collection, label=label)
             if all(record.get(name) is None for name in _SUBSTANCE):
-                raise _missing("content (text, title, html or vector)", "text", original)
+                raise no_content(original)
         return _document(fields, received)
+
+
+def no_content(record: Record) -> RefusedError:
+    return _missing("content (text, title, html or vector)", "text", record)
 
 
 def _missing(what: str, field: str, record: Record) -> RefusedError:

@@ -112,10 +112,19 @@ def test_unreadable_files(read, text, cause):
 def test_unknown_columns_are_listed_and_can_be_mapped(read):
     text = "Tickets\nPost Body;Team\nhello;x\n\nagain;\n"
     assert "'Post Body', 'Team'" in read(text, number_rows=True)[3]
+    with pytest.raises(RefusedError, match=r"no content.*'id', 'Body', 'label'"):
+        read("id,Body,label\na,hello,x\n", number_rows=True)
     assert read(text, {"text": "Post Body", "label": "team"}, number_rows=True) == {
         3: Document(id="1", text="hello", label="x"),
         5: Document(id="2", text="again"),
     }
+
+
+def test_a_row_number_never_replaces_a_document(read):
+    lines = read("id,text\n2,a\n,b\n,c\n3,d\n2,edited\n", number_rows=True)
+    assert [lines[n].id for n in (2, 4, 6)] == ["2", "3", "2"]
+    assert "give every row an id" in lines[3]
+    assert "give every row an id" in lines[5]
 
 
 def test_cells_can_hold_lists(read):
