@@ -72,17 +72,31 @@ def command(
                 file = str(SAMPLE)
             # Row numbers as ids would make a second file overwrite the documents of the first.
             with Reader(file, labels, reading, number_rows=not own.data_dir) as reader:
-                demo.feed(reader.messages("Labelling"))
-                with progress("Solving"):
-                    demo.settle()
-                for overview in demo.overviews():
-                    click.echo("\n".join(map(printable, _table(overview))))
-                reader.bad_lines += demo.daemon.stats.dead_lettered
+                _label(demo, reader)
                 click.echo(f"\nDashboard  {demo.url}")
-                if not then_exit:
+                if then_exit:
+                    click.echo("It closes now. Leave out --exit to keep it open.", err=True)
+                else:
                     _stay(demo, kept=bool(own.data_dir))
     except FatalError as error:
         raise click.ClickException(str(error)) from error
+
+
+def _label(demo: "Demo", reader: Reader) -> None:
+    from streamssl.service.demo import UNREAD_BYTES
+
+    too_large = demo.feed(reader.messages("Labelling"))
+    for id in too_large:
+        click.echo(
+            f"Document {id!r} is over the embedded broker's {UNREAD_BYTES >> 20} MiB. "
+            "Shorten it, or use `streamssl label` or `streamssl run`.",
+            err=True,
+        )
+    reader.bad_lines += len(too_large) + demo.daemon.stats.dead_lettered
+    with progress("Solving"):
+        demo.settle()
+    lines = [line for overview in demo.overviews() for line in _table(overview)]
+    click.echo("\n".join(map(printable, lines)) or "There are no documents.")
 
 
 def _table(overview: "Overview") -> Iterator[str]:

@@ -12,6 +12,7 @@ from msgspec import structs
 from streamssl.messages import RefusedError
 from streamssl.service.client import Client
 from streamssl.service.connections import Connections
+from streamssl.service.demo.embedded import embedded_broker
 from tests.client.helpers import POSTS, json_lines, parsed, running_daemon, streamssl
 from tests.servers import RedisServer, free_port, wait_until
 from tests.servers.kafka import java
@@ -163,6 +164,15 @@ def test_send_names_a_message_that_is_too_large_and_sends_the_rest(kafka, connec
     assert "did not take 1 of the messages" in sent.stderr
     assert "'huge'" in sent.stderr
     assert len(contents(kafka, connections, "documents")) == 51
+
+
+def test_client_says_what_was_not_delivered_when_the_broker_goes(monkeypatch):
+    monkeypatch.setattr("streamssl.service.client.sender.DELIVERY_SECONDS", 1)
+    with embedded_broker() as address:
+        client = Client(broker=address)
+        client.send(POSTS[0])
+    with client, pytest.raises(ConnectionError, match=r"did not take .*timed out"):
+        client.send(POSTS[1:])
 
 
 def test_client_delivers_the_records_before_a_bad_one(kafka, connections):

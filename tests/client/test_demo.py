@@ -12,6 +12,7 @@ from redis import Redis, RedisError
 from streamssl.cli.demo import SAMPLE
 from streamssl.service.client import Client
 from streamssl.service.connections import Connections
+from streamssl.service.demo import UNREAD_BYTES
 from streamssl.service.demo.embedded import BROKER_LOG_BYTES
 from tests.client.helpers import (
     POSTS,
@@ -56,12 +57,12 @@ def test_the_sample_is_labelled_in_redis_until_ctrl_c():
 def test_a_file_far_beyond_the_brokers_log_loses_nothing(tmp_path):
     # Random text does not compress, and the broker has four partitions.
     noise = random.Random(0).randbytes
-    count = 8 * BROKER_LOG_BYTES // 100_000
-    pages = ({"id": f"n{i}", "text": noise(50_000).hex()} for i in range(count))
+    sizes = [100_000] * (6 * BROKER_LOG_BYTES // 100_000) + [UNREAD_BYTES - 200] * 12
+    pages = [{"id": f"n{i}", "text": noise(size // 2).hex()} for i, size in enumerate(sizes)]
     (tmp_path / "large.jsonl").write_text(json_lines([*POSTS, *pages]))
     done = demo(tmp_path / "large.jsonl")
     assert done.returncode == 0, done.stderr
-    assert f" of {count + len(POSTS)} documents" in done.stdout
+    assert f" of {len(pages) + len(POSTS)} documents" in done.stdout
 
 
 def test_a_data_folder_keeps_the_work_although_each_run_has_a_new_broker(tmp_path):
@@ -90,8 +91,9 @@ def test_a_demos_folder_can_go_on_under_a_real_broker(kafka, redis_server, tmp_p
 def test_bad_lines_are_reported_and_the_rest_are_labelled():
     vectors = [{"vector": [1, 0], "label": "x"}, {"vector": [1, 0.1]}, {"vector": [1, 0, 0]}]
     lines = json_lines(vectors[:2]) + "{\n" + json_lines([vectors[2] | {"id": 1}])
-    done = demo("-", input=lines)
+    done = demo("-", input=lines + json_lines([{"id": "book", "text": "x" * UNREAD_BYTES}]))
     assert done.returncode == 1
     assert "Labelled 2 of 2 documents" in done.stdout
     assert "line 3: not valid JSON" in done.stderr
-    assert "2 lines were refused" in done.stderr
+    assert "'book' is over" in done.stderr
+    assert "3 lines were refused" in done.stderr

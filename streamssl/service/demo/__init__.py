@@ -23,8 +23,8 @@ from streamssl.settings import Settings
 
 T = TypeVar("T")
 
-# Half of the log leaves room for each record's framing, and for labels from the dashboard.
-UNREAD_BYTES = BROKER_LOG_BYTES // 2
+# Under half of the log: the broker loses even an unread record if it and the one before overflow.
+UNREAD_BYTES = BROKER_LOG_BYTES * 2 // 5
 RECORD_OVERHEAD = 100
 
 
@@ -46,18 +46,26 @@ class Demo:
                 raise FatalError("the daemon has stopped")
             time.sleep(0.01)
 
-    def feed(self, messages: Iterable[Message]) -> None:
-        """Send messages no further ahead of the daemon than the broker's log can hold."""
+    def feed(self, messages: Iterable[Message]) -> list[str]:
+        """Send messages no further ahead of the daemon than the broker's log can hold.
+
+        Returns the ids of those that are too large for that, and were not sent.
+        """
         sender = Sender(self.connections)
-        unread = 0
-        for topic, key, value in map(sender.encode, messages):
+        unread, too_large = 0, []
+        for message in messages:
+            topic, key, value = sender.encode(message)
             size = len(key) + len(value or b"") + RECORD_OVERHEAD
+            if size > UNREAD_BYTES:
+                too_large.append(message.id)
+                continue
             if unread + size > UNREAD_BYTES:
                 self._drain(sender)
                 unread = 0
             sender.produce(topic, key, value)
             unread += size
         self._drain(sender)
+        return too_large
 
     def settle(self) -> None:
         self.run(self.daemon.settle())
