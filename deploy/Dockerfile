@@ -1,5 +1,5 @@
 # From the project's root: docker build -f deploy/Dockerfile -t streamssl .
-FROM python:3.12-slim-bookworm AS build
+FROM python:3.11-slim-bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++ && pip install uv
 # hnswlib would otherwise use every instruction of the build machine, and crash on an older one.
 ENV HNSWLIB_NO_NATIVE=1 UV_PROJECT_ENVIRONMENT=/opt/streamssl UV_COMPILE_BYTECODE=1
@@ -9,7 +9,7 @@ RUN uv sync --frozen --no-dev --extra onnx --no-install-project
 COPY streamssl streamssl
 RUN uv sync --frozen --no-dev --extra onnx --no-editable
 
-FROM python:3.12-slim-bookworm
+FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --user-group streamssl && install -d -o streamssl -g streamssl /data
 COPY --from=build /opt/streamssl /opt/streamssl
 # Compiled kernels and downloaded models go on the volume, so the rest can be read-only.
