@@ -18,9 +18,17 @@ def mention(marked, **fields):
 def test_terms_say_what_stands_where():
     tags = ("PRP", "VBD", "IN", "NNP", "NNP", ".")
     terms = set(Mention(Document(**mention("She lived in [New York] .", pos=tags))).terms())
-    assert {"she", "lived", "0=new", "0=york", "-1=in", "-2-1=lived in", "+1=.", "+2=$"} <= terms
+    assert {"last=york", "0=new", "0=york", "-1=in", "-2-1=lived in", "+1=.", "+2=$"} <= terms
     assert {"tag-1=in", "tag+0=nnp", "tag+1=."} <= terms
-    assert "york" not in terms
+
+
+def test_the_topic_counts_for_a_word_but_not_for_a_name():
+    word, name = (
+        Mention(Document(**mention(f"Rivers rose fast and broke the [{target}]"))).terms()
+        for target in ("bank", "Aswan")
+    )
+    assert "rivers" in word
+    assert "rivers" not in name
 
 
 @pytest.mark.parametrize("encoder", ["wordllama", "words"])
