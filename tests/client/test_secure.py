@@ -2,6 +2,7 @@
 
 import subprocess
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
@@ -146,9 +147,15 @@ def test_the_commands_say_why_they_were_turned_away(secure, pem):
         ("get", secure(redis_ca_file=pem["stranger"]), "certificate verify failed"),
         ("get", secure(redis=redis.replace("127.0.0.1", "localhost")), "mismatch"),
     ]
-    for command, connections, hint in cases:
+
+    def attempt(case):
+        command, connections, _ = case
         arguments = {"send": ["-"], "get": ["a1"]}.get(command, [])
-        done = streamssl(command, *arguments, connections=connections, input=json_lines(POSTS))
+        return streamssl(command, *arguments, connections=connections, input=json_lines(POSTS))
+
+    with ThreadPoolExecutor(4) as pool:  # each spends most of its time waiting
+        outcomes = list(pool.map(attempt, cases))
+    for done, (_, _, hint) in zip(outcomes, cases, strict=True):
         assert (done.returncode, len(done.stderr.splitlines())) == (1, 1), done.stderr
         assert hint in done.stderr
         assert SECRET not in done.stderr

@@ -1,7 +1,14 @@
 """Real servers on loopback, for the tests and the benchmarks."""
 
-from tests.servers.kafka import KafkaServer
+from tests.servers.kafka import KafkaClient, KafkaServer
 from tests.servers.process import UnavailableError, free_port, wait_until
 from tests.servers.redis import RedisServer
 
-__all__ = ["KafkaServer", "RedisServer", "UnavailableError", "free_port", "wait_until"]
+__all__ = [
+    "KafkaClient",
+    "KafkaServer",
+    "RedisServer",
+    "UnavailableError",
+    "free_port",
+    "wait_until",
+]

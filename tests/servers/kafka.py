@@ -61,33 +61,11 @@ def java(main, *arguments):
     return ["java", *JVM_FLAGS, "-cp", classpath(), main, *map(str, arguments)]
 
 
-class KafkaServer(Server):
-    """`address` is a plain-text listener. `listeners` adds others, as {name: protocol}."""
+class KafkaClient:
+    """Writes and reads a broker's topics as they are."""
 
-    def __init__(self, folder, properties=None, listeners=None):
-        super().__init__(folder)
-        self.address = f"127.0.0.1:{self.port}"
-        protocols = {"CONTROLLER": "PLAINTEXT", **(listeners or {})}
-        self.addresses = {name: f"127.0.0.1:{free_port()}" for name in protocols}
-        self.addresses["PLAINTEXT"], protocols["PLAINTEXT"] = self.address, "PLAINTEXT"
-        own = {
-            "log.dirs": self.folder / "data",
-            "controller.quorum.voters": f"1@{self.addresses['CONTROLLER']}",
-            "listeners": ",".join(f"{name}://{at}" for name, at in self.addresses.items()),
-            "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
-        }
-        settings = PROPERTIES | own | (properties or {})
-        self.config = self.folder / "server.properties"
-        self.config.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
-        storage = java("kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", self.config)
-        formatted = subprocess.run(storage, capture_output=True, text=True)
-        assert formatted.returncode == 0, formatted.stderr[-3000:]
-
-    def command(self):
-        return java("kafka.Kafka", self.config)
-
-    def is_ready(self):
-        return "Kafka Server started" in self.log.read_text()
+    def __init__(self, address):
+        self.address = address
 
     def client_config(self):
         return {"bootstrap.servers": self.address, "log_level": 0}
@@ -128,3 +106,32 @@ class KafkaServer(Server):
             return messages
         finally:
             consumer.close()
+
+
+class KafkaServer(Server, KafkaClient):
+    """`address` is a plain-text listener. `listeners` adds others, as {name: protocol}."""
+
+    def __init__(self, folder, properties=None, listeners=None):
+        super().__init__(folder)
+        self.address = f"127.0.0.1:{self.port}"
+        protocols = {"CONTROLLER": "PLAINTEXT", **(listeners or {})}
+        self.addresses = {name: f"127.0.0.1:{free_port()}" for name in protocols}
+        self.addresses["PLAINTEXT"], protocols["PLAINTEXT"] = self.address, "PLAINTEXT"
+        own = {
+            "log.dirs": self.folder / "data",
+            "controller.quorum.voters": f"1@{self.addresses['CONTROLLER']}",
+            "listeners": ",".join(f"{name}://{at}" for name, at in self.addresses.items()),
+            "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
+        }
+        settings = PROPERTIES | own | (properties or {})
+        self.config = self.folder / "server.properties"
+        self.config.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+        storage = java("kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", self.config)
+        formatted = subprocess.run(storage, capture_output=True, text=True)
+        assert formatted.returncode == 0, formatted.stderr[-3000:]
+
+    def command(self):
+        return java("kafka.Kafka", self.config)
+
+    def is_ready(self):
+        return "Kafka Server started" in self.log.read_text()
