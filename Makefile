@@ -2,7 +2,7 @@
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --frozen --extra demo
 
-.PHONY: demo test check fix install
+.PHONY: demo test check check-installed fix install
 
 demo: | $(UV)
 	$(RUN) --no-dev streamssl demo $(ARGS)
@@ -17,6 +17,9 @@ check: | $(UV)
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) --extra onnx mypy
+
+check-installed: | $(UV)
+	.ci/installed
 
 fix: | $(UV)
 	$(RUN) ruff check --fix
