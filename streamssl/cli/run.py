@@ -42,11 +42,14 @@ def command(
     """
     import asyncio
     import signal
+    import sys
 
     from streamssl.service.daemon import Daemon
     from streamssl.service.serve import serve
 
     configure_logs(logs)
+    # The writer gives up the GIL many times a batch, and must get it back quickly from a solve.
+    sys.setswitchinterval(0.001)
     daemon = Daemon(own, connections, settings, collections, reading.parser())
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: daemon.stop())

@@ -40,13 +40,17 @@ class Changes:
         """Redis has dropped these, so they reached Kafka while this worker was still the owner."""
         del self._unconfirmed[: len(entries)]
 
-    def recover(self) -> None:
+    def recover(self, redis_is_current: bool) -> None:
         """Produce what a crash left in the outbox, and make up for anything produced late."""
         entries: Any = self._redis.xrange(self.outbox)
         left = [change for _, fields in entries for change in _decode(fields[b"changes"])]
         self._produce(left)
-        self._have_last_word(left)
-        self.withdraw()
+        if redis_is_current:
+            self._have_last_word(left)
+            self.withdraw()
+        else:  # it is no judge of what is right, and every result is about to be announced
+            self._sender.flush()
+            self._unconfirmed.clear()
         if entries:
             self._redis.xdel(self.outbox, *(entry for entry, _ in entries))
 

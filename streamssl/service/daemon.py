@@ -1,6 +1,7 @@
 """The daemon: a Faust app that fetches, a thread that writes, and what others may ask of them."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -146,6 +147,7 @@ class Daemon:
     def _open_pipeline(self) -> Pipeline:
         with self._pulse.during("loading the encoder and the compiled kernels"):
             _warm_up(self._defaults)
+        gc.freeze()  # or each full collection would pause the writer to walk the libraries
         with self._pulse.during("restoring from the data folder"):
             state = State(
                 self.settings.folder, self._defaults, self._collections, self.stats, self._pulse

@@ -9,8 +9,11 @@ class FatalError(RuntimeError):
     """The daemon must stop until somebody acts. The text says what to do."""
 
 
-class StoppingError(Exception):
-    """Long work was cut short, because the daemon is stopping."""
+class StoppingError(NotReadyError):
+    """Work was cut short."""
+
+    def __init__(self) -> None:
+        super().__init__("the daemon is stopping")
 
 
 class OustedError(Exception):

@@ -13,7 +13,7 @@ from streamssl.service.background import off_loop
 from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
 from streamssl.service.consumer import Consumer, build_app, lone_assignor, running, shard_assignor
-from streamssl.service.errors import FatalError, NotReadyError, OustedError
+from streamssl.service.errors import FatalError, NotReadyError, OustedError, StoppingError
 from streamssl.service.records import Assignment, Batch
 from streamssl.service.stats import Offsets, Stats
 from streamssl.service.topics import Topics
@@ -53,21 +53,27 @@ class Intake:
         self._turned_away_at: float | None = None
 
     async def run(self) -> None:
-        """Runs until it is cancelled. Each outage ends the Faust app, and a new one takes over."""
-        while True:
-            try:
-                await off_loop(self._topics.prepare)
-                await self._writer.submit(lambda pipeline: pipeline.prepare(self._topics))
-                await self._session()
-            except NotReadyError as error:
-                self._wait_for(str(error))
-            except errors.InvalidSessionTimeoutError:
-                raise FatalError("the broker does not allow this --session-timeout") from None
-            except (errors.KafkaError, TimeoutError) as error:
-                detail = str(error) or "no answer"
-                self._wait_for(f"cannot read from Kafka at {self._connections.broker}: {detail}")
-            await self._release()
-            await asyncio.sleep(0.5)
+        """Runs until the daemon stops. Each outage ends the Faust app, and a new one follows."""
+        with suppress(StoppingError):
+            while True:
+                await self._attempt()
+                await self._release()
+                await asyncio.sleep(0.5)
+
+    async def _attempt(self) -> None:
+        try:
+            await off_loop(self._topics.prepare)
+            await self._writer.submit(lambda pipeline: pipeline.prepare(self._topics))
+            await self._session()
+        except StoppingError:
+            raise
+        except NotReadyError as error:
+            self._wait_for(str(error))
+        except errors.InvalidSessionTimeoutError:
+            raise FatalError("the broker does not allow this --session-timeout") from None
+        except (errors.KafkaError, TimeoutError) as error:
+            detail = str(error) or "no answer"
+            self._wait_for(f"cannot read from Kafka at {self._connections.broker}: {detail}")
 
     async def _session(self) -> None:
         timeout = self._settings.session_timeout
@@ -78,7 +84,7 @@ class Intake:
             tasks = [asyncio.create_task(job(consumer)) for job in (self._consume, self._watch)]
             try:
                 await asyncio.gather(*tasks)
-            except asyncio.CancelledError:
+            except (asyncio.CancelledError, StoppingError):
                 with suppress(errors.KafkaError, TimeoutError):
                     await asyncio.wait_for(self._commit(consumer), 1.0)
                 raise
@@ -109,7 +115,7 @@ class Intake:
                         self.in_flight = False
 
     async def _process(self, batch: Batch) -> None:
-        with suppress(OustedError):
+        with suppress(OustedError, StoppingError):
             await self._writer.submit(lambda pipeline: pipeline.process(batch))
 
     async def _fetch(self, consumer: Consumer) -> Batch:

@@ -13,10 +13,11 @@ from streamssl.service.errors import FatalError
 from streamssl.service.producer import Sender
 from streamssl.service.publisher import Publisher
 from streamssl.service.pulse import Pulse
-from streamssl.service.records import BATCH_SIZE, Batch, Extent, Record, Refused
+from streamssl.service.records import BATCH_SIZE, Batch, Extent, Record, Refused, place_of
 from streamssl.service.resume import resume
 from streamssl.service.state import State
 from streamssl.service.stats import DeadLetter, Offsets, Partition, Stats
+from streamssl.service.strikes import Strikes
 from streamssl.service.topics import Topics
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,6 @@ Parsed = list[tuple[Record, Message]]
 SPARE_WRITES = 250
 MAX_EXPIRED = 20 * BATCH_SIZE  # in one second
 SOLVE_CHECK_SECONDS = 0.05
-SUSPECT, GUILTY = 1, 2
 
 
 class Pipeline:
@@ -50,6 +50,8 @@ class Pipeline:
         self.publisher = Publisher(connections, state, self._sender, stats)
         self._solver = Solver(state)
         self._snapshots = Snapshotter(state, self.publisher, stats, settings.snapshot_interval)
+        self._strikes = Strikes(state.store)
+        state.store.progress.running = True
         self._labels_topic = connections.topic("labels")
         self._partitions: list[Partition] = []
         self._next_solve_check = self._next_upkeep = self._next_erasure = 0.0
@@ -79,20 +81,25 @@ class Pipeline:
     def process(self, batch: Batch) -> None:
         if not self._partitions:
             return
-        strikes = self.state.store.progress.strikes
-        if strikes and any(_place(record) in strikes for record in batch.records):
-            for record in batch.records:
-                self._pulse.beat()
-                self._process([record], {(record.topic, record.partition): record.offset + 1})
-            self._process([], batch.offsets)
-        else:
+        if not self._strikes.has_suspect(batch.records):
             self._process(batch.records, batch.offsets)
+            return
+        for record in batch.records:
+            self._pulse.beat()
+            guilty = self._strikes.convicts(record)
+            if guilty:
+                self._refuse([(record, "the daemon failed on this message; see its log")])
+            offsets = {(record.topic, record.partition): record.offset + 1}
+            self._process([] if guilty else [record], offsets)
+        self._process([], batch.offsets)
 
     def _process(self, records: list[Record], offsets: Offsets) -> None:
-        # 1. Parse.
-        parsed, refused = self._parse(records)
-        # 2. Apply. The engine says which messages are facts, and which it cannot take.
-        facts = self._apply(parsed, refused)
+        with self._strikes.watching(records):
+            # 1. Parse.
+            parsed, refused = self._parse(records)
+            # 2. Apply. The engine says which messages are facts, and which it cannot take.
+            facts, causes = self.state.apply([message for _, message in parsed])
+        refused += [(parsed[index][0], cause) for index, cause in causes]
         # 3. Put refusals on the dead-letter topic, before their offsets are stored.
         if refused:
             self._refuse(refused)
@@ -146,6 +153,7 @@ class Pipeline:
         if self.state.is_consistent:
             if self.publisher.is_ready:
                 self.publisher.check(patience=1.0)
+            self.state.store.progress.running = False
             self.state.store.write()
             self._snapshots.close(deadline)
 
@@ -164,7 +172,7 @@ class Pipeline:
             except RefusedError as error:
                 refused.append((record, str(error)))
             except Exception as error:  # the parser has no state, so the stream can go on
-                log.exception("The parser failed on %s[%d] at offset %d", *_place(record))
+                log.exception("The parser failed on %s[%d] at offset %d", *place_of(record))
                 refused.append((record, f"the parser failed on this message: {error!r}"))
         return parsed, refused
 
@@ -176,36 +184,14 @@ class Pipeline:
             labels_only=self._source(record) == self._labels_topic,
         )
 
-    def _apply(self, parsed: Parsed, refused: Refused) -> list[Message]:
-        """A failed engine cannot be trusted, so the daemon stops, and remembers what it was doing.
-
-        After the restart, the batch's records come one by one. One that fails alone is guilty, and
-        after that restart it is a dead letter.
-        """
-        progress = self.state.store.progress
-        if len(parsed) == 1 and progress.strikes.pop(_place(parsed[0][0]), None) == GUILTY:
-            refused.append((parsed[0][0], "the engine failed on this message; see the log"))
-            return []
-        try:
-            facts, causes = self.state.apply([message for _, message in parsed])
-        except (MemoryError, OSError):
-            raise  # the machine's fault, not a message's
-        except Exception:
-            verdict = GUILTY if len(parsed) == 1 else SUSPECT
-            progress.strikes |= {_place(record): verdict for record, _ in parsed}
-            self.state.store.write()
-            raise
-        refused += [(parsed[index][0], cause) for index, cause in causes]
-        return facts
-
     def _refuse(self, refused: Refused) -> None:
         self._sender.send_dead_letters(refused)
-        letters = [DeadLetter(*_place(record), cause, time.time()) for record, cause in refused]
+        letters = [DeadLetter(*place_of(record), cause, time.time()) for record, cause in refused]
         self._stats.dead_letters.extend(letters)
         self._stats.dead_lettered += len(letters)
         first, cause = refused[0]
         log.warning(
-            "Refused %d, first %s[%d] at offset %d: %s", len(refused), *_place(first), cause
+            "Refused %d, first %s[%d] at offset %d: %s", len(refused), *place_of(first), cause
         )
 
     def _commit(self, facts: Sequence[Message], offsets: Offsets) -> None:
@@ -240,7 +226,3 @@ class Pipeline:
 
     def _exchange(self) -> None:
         """Trade labels with the other workers."""
-
-
-def _place(record: Record) -> tuple[str, int, int]:
-    return record.topic, record.partition, record.offset

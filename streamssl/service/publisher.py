@@ -113,7 +113,8 @@ class Publisher:
                 self._call([], confirmed=self._changes.delivered(patience))
             if not self._epochs:
                 self._redis.ping()
-                self._changes.withdraw()
+                if self._changes.delivered(patience):
+                    self._changes.withdraw()
             elif not self._claimed:
                 self._claim()
             self.problem, self._stats.redis_up = None, True
@@ -141,13 +142,15 @@ class Publisher:
         progress = self._state.store.progress
         found: Any = self._redis.hmget(self._marks, [f"{shard}:mark" for shard in self._epochs])
         marks = {mark.decode() if mark else "" for mark in found}
-        self._changes.recover()
         own = [int(mark.partition(":")[2]) for mark in marks if mark.startswith(progress.store_id)]
         lost = "" in marks or any(count < progress.published for count in own)
+        self._changes.recover(redis_is_current=not lost)
         progress.published = max([progress.published, *own])
         if lost or marks != {self._mark} or self._reconciling:
             if lost and progress.published:
-                self._stats.notice("Redis has lost results, so all are being written again")
+                self._stats.notice(
+                    "Redis lacks this daemon's latest results, so it writes them all"
+                )
             progress.announce_all |= lost
             self._state.store.write()
             self._reconcile()

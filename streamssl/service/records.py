@@ -21,6 +21,10 @@ class Record(Protocol):
     headers: Sequence[tuple[str, bytes]]
 
 
+def place_of(record: Record) -> tuple[str, int, int]:
+    return record.topic, record.partition, record.offset
+
+
 Refused = list[tuple[Record, str]]  # each with its cause
 
 

@@ -60,8 +60,8 @@ class Stats:
     offsets: Offsets = field(default_factory=dict)  # the next to read, as stored
     snapshot_at: float | None = None
     store_bytes: int = 0
-    redis_up: bool = False
-    kafka_up: bool = False
+    redis_up: bool | None = None  # None until it has been tried
+    kafka_up: bool | None = None
     latency: Histogram = field(default_factory=Histogram)  # from Kafka's timestamp to Redis
     recent_changes: deque[Update] = field(default_factory=lambda: deque(maxlen=200))
     dead_letters: deque[DeadLetter] = field(default_factory=lambda: deque(maxlen=100))

@@ -87,15 +87,15 @@ class Writer:
         except OustedError as error:
             self._step_down(pipeline, error)
             job.future.set_exception(error)
-        except Exception as error:
-            if job.may_fail or isinstance(error, NotReadyError):
-                job.future.set_exception(error)
-            else:
+        except BaseException as error:
+            if not job.may_fail and type(error) is not NotReadyError:
+                job.future.set_exception(StoppingError())
                 raise
+            job.future.set_exception(error)
 
     def _dismiss_jobs(self) -> None:
         with suppress(queue.Empty):
             while True:
                 job = self._jobs.get_nowait()
-                if job.may_fail and job.future.set_running_or_notify_cancel():
-                    job.future.set_exception(NotReadyError("the daemon is stopping"))
+                if job.future.set_running_or_notify_cancel():
+                    job.future.set_exception(StoppingError())

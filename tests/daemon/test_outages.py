@@ -43,7 +43,7 @@ def test_a_flush_and_an_old_dump_are_put_right(stream, start, redis_server):
     daemon.wait(stream.has_arrived)
     redis_server.client.flushall()
     daemon.wait(stream.has_arrived)
-    assert daemon.noticed("Redis has lost results")
+    assert daemon.noticed("Redis lacks")
 
     redis_server.client.save()
     stream.churn(300)
