@@ -1,7 +1,7 @@
 """`streamssl predict`: labels for documents that are not added to the collection."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -10,6 +10,7 @@ import msgspec
 from streamssl.cli.options import configurable
 from streamssl.cli.output import Output, format_option
 from streamssl.cli.reading import FILE, Reader
+from streamssl.inputs.parse import Parser
 from streamssl.inputs.serialize import to_record
 from streamssl.inputs.settings import FileSettings
 from streamssl.inputs.values import MAX_MESSAGE_BYTES
@@ -41,18 +42,14 @@ def command(
         raise click.UsageError("Give either TEXT or --file FILE.")
     daemon, output = Remote(remote), Output(output_format)
 
-    def predict(messages: list[Message]) -> None:
+    def predict(messages: Iterable[Message | None]) -> None:
         for records in requests([m for m in messages if isinstance(m, Document)]):
             output.write(daemon.fetch("/predict", list[Result], records))
 
     for text in filter(os.path.isfile, texts):
         click.echo(f"Note: labelling the name {text!r}. For its contents, use --file.", err=True)
-    predict(
-        [
-            Document(id=str(number), collection=reading.collection, text=text)
-            for number, text in enumerate(texts, 1)
-        ]
-    )
+    plain = Parser(collection=reading.collection)
+    predict(plain.record({"id": n, "text": text}, received=0) for n, text in enumerate(texts, 1))
     if file:
         with Reader(file, None, reading, number_rows=True) as reader:
             for batch in reader.batches("Predicting"):

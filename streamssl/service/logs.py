@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-# These report every heartbeat and rebalance step at INFO.
-CHATTY_LIBRARIES = ("aiokafka", "faust", "mode")
+# Shown in full at the debug level only. In an outage aiokafka logs dozens of errors a second,
+# while the daemon gives the cause once.
+KAFKA_LIBRARIES = {"aiokafka": logging.CRITICAL, "faust": logging.WARNING, "mode": logging.WARNING}
 
 
 class LogSettings(Struct, frozen=True, kw_only=True):
@@ -58,7 +59,7 @@ def configure_logs(settings: LogSettings) -> None:
     logging.captureWarnings(True)
     level = logging.getLevelNamesMapping()[settings.log_level.upper()]
     logging.getLogger("streamssl").setLevel(level)
-    for name in CHATTY_LIBRARIES:
+    for name, usual in KAFKA_LIBRARIES.items():
         logging.getLogger(name).setLevel(
-            logging.INFO if level == logging.DEBUG else max(level, logging.WARNING)
+            logging.INFO if level == logging.DEBUG else max(level, usual)
         )

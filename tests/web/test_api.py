@@ -97,7 +97,7 @@ def test_explain_prints_what_the_page_shows(site, forum):
 
 
 def test_explain_takes_any_id_and_keeps_control_characters_from_the_terminal(site):
-    id = "https://example.com/a b/../?q=1&r=%2F#é"
+    id = "https://example.com/a b/../?q=1&r=%2F#" + "é" * 1900
     name = site.load([{"id": id, "text": "red \x1b[31m alert", "label": "x\x07"}])
     result = site.run("explain", id, "--collection", name)
     assert result.stdout.startswith(f"{id} is x\\x07, as given\n  red \\x1b[31m alert\n")
@@ -118,6 +118,8 @@ def test_commands_fail_in_one_line(site, forum):
     assert absent.stdout == "" and "there is no collection 'absent'" in absent.stderr
     alone = CliRunner().invoke(main, ["predict", "x", "--url", f"http://127.0.0.1:{free_port()}"])
     assert alone.exit_code == 1 and "start `streamssl run`" in alone.stderr
+    malformed = site.run("export", "--token", "two\nlines")
+    assert "malformed" in malformed.stderr and "lines" not in malformed.stderr
 
 
 def test_the_predict_command_takes_texts_or_a_file(site, forum, tmp_path):

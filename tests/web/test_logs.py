@@ -6,7 +6,7 @@ PROGRAM = """
 import logging, sys
 from streamssl.service.logs import LogSettings, configure_logs
 configure_logs(LogSettings(log_format=sys.argv[1]))
-logging.getLogger("aiokafka.consumer").info("heartbeat")
+logging.getLogger("aiokafka.consumer").error("Unable to connect")
 logging.getLogger("streamssl.service").info("Refused %s", "one\\nforged line")
 logging.getLogger("faust").error("Crashed", exc_info=ValueError("cause"))
 """

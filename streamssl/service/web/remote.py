@@ -1,7 +1,7 @@
 """Calls a running daemon's HTTP API, for the commands that need its state."""
 
 from collections.abc import Iterator
-from http.client import HTTPException
+from http.client import HTTPException, InvalidURL
 from typing import Annotated, TypeVar
 from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
@@ -68,10 +68,11 @@ class Remote:
             ) from None
 
     def _lines(self, path: str, body: object) -> Iterator[bytes]:
-        request = Request(self.url + path, None if body is None else msgspec.json.encode(body))
-        if self.token:
-            request.add_unredirected_header("Authorization", f"Bearer {self.token.strip()}")
+        data = None if body is None else msgspec.json.encode(body)
         try:
+            request = Request(self.url + path, data)
+            if self.token:
+                request.add_unredirected_header("Authorization", f"Bearer {self.token.strip()}")
             with self.opener.open(request, timeout=TIMEOUT_SECONDS) as response:
                 # Unlike iteration, read1 raises when the reply is cut short.
                 rest = b""
@@ -82,6 +83,8 @@ class Remote:
                     yield rest
         except HTTPError as error:
             raise RemoteError(error.readline(500).decode(errors="replace").strip()) from None
+        except (InvalidURL, ValueError):  # their own text would repeat the token
+            raise RemoteError("--url or --token is malformed; a URL is http://HOST:PORT") from None
         except HTTPException:
             raise RemoteError(f"the reply from {self.url} broke off: see its log") from None
         except OSError as error:

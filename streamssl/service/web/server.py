@@ -8,7 +8,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from streamssl.inputs.values import MAX_MESSAGE_BYTES
+from streamssl.inputs.values import MAX_ID_LENGTH, MAX_MESSAGE_BYTES
 from streamssl.messages import RefusedError
 from streamssl.service.daemon import Daemon
 from streamssl.service.errors import NotReadyError
@@ -22,6 +22,7 @@ from streamssl.service.web.predict import Predict
 from streamssl.service.web.settings import WebSettings
 
 STATIC = Path(__file__).parent / "static"
+LONGEST_URL = 12 * MAX_ID_LENGTH + 1000  # a character of an id takes up to 12, percent-encoded
 # Addresses that mean "all interfaces", and how this machine reaches them.
 WILDCARDS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -29,7 +30,8 @@ WILDCARDS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 @asynccontextmanager
 async def serve_http(daemon: Daemon, settings: WebSettings) -> AsyncIterator[str]:
     """Listens for as long as the block runs, and yields the dashboard's address."""
-    runner = web.AppRunner(application(daemon, settings.token), access_log=None, shutdown_timeout=1)
+    app = application(daemon, settings.token)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1, max_line_size=LONGEST_URL)
     await runner.setup()
     try:
         try:

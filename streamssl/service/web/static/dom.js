@@ -20,16 +20,19 @@ export const html = (tag, properties = {}, ...children) =>
 export const svg = (tag, properties = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
 
-// Replaces an element's children if they differ, and keeps the keyboard on the same link.
+// Replaces an element's children if they differ. Lists stay scrolled, and links stay focused.
 export function fill(element, ...children) {
   const fresh = element.cloneNode();
   fresh.append(...present(children));
   if (fresh.isEqualNode(element)) return;
   const focused = element.contains(document.activeElement) ? document.activeElement : null;
+  const lists = () => [...element.querySelectorAll(".rows, .scroll")];
+  const offsets = lists().map((list) => [list.scrollLeft, list.scrollTop]);
   element.replaceChildren(...fresh.childNodes);
+  lists().forEach((list, i) => offsets[i]?.some(Boolean) && list.scrollTo(...offsets[i]));
   const identity = (control) => control.getAttribute("href") ?? control.textContent;
   if (focused) {
     const controls = [...element.querySelectorAll("a, button")];
-    controls.find((control) => identity(control) === identity(focused))?.focus();
+    controls.find((control) => identity(control) === identity(focused))?.focus({ preventScroll: true });
   }
 }
