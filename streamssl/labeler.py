@@ -144,7 +144,10 @@ class Labeler:
                 if found.schedule.changes >= self._solving[name][2]:
                     self._merge(name)
             elif found.schedule.grown and len(found) >= SOLVE_FROM:
-                solve, until = Solve(found), found.schedule.changes + SOLVE_LEAD * len(found)
+                solve, until = (
+                    Solve(found, at_rest=False),
+                    found.schedule.changes + SOLVE_LEAD * len(found),
+                )
                 self._solving[name] = solve, self._solver.submit(solve.run), until
         return outcome
 

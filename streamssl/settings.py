@@ -1,4 +1,4 @@
-"""How a collection is labelled. Each field is also a flag, a variable and a key of the TOML file."""
+"""How a collection is labelled. Each field is also a flag, a variable and a TOML key."""
 
 from typing import Annotated, Literal
 

@@ -8,7 +8,7 @@ from streamssl.arrays import Array, Table
 from streamssl.engine import review
 from streamssl.engine.ledger import Batch, Ledger
 from streamssl.engine.publishing import FORCED, INFERRED, Publication, Published
-from streamssl.engine.reading import predict, read
+from streamssl.engine.reading import predict, read, telling_words, weigh_evidence
 from streamssl.engine.schedule import Schedule
 from streamssl.features.encoding import Encoder, Features, encode, has_content, load_encoder
 from streamssl.features.static import StaticEncoder
@@ -21,7 +21,7 @@ from streamssl.propagation.model import Model
 from streamssl.results import Result, Summary
 from streamssl.settings import Settings
 
-SWEEP_UPDATES = 2000  # node updates in one call, which bounds its time
+SWEEP_UPDATES = 1000  # node updates in one call, which bounds its time
 UPDATES_PER_DOCUMENT = 8
 WATCHED_GUESSES = 200
 RESULTS_AT_ONCE = 10_000
@@ -69,11 +69,11 @@ class Collection(Table):
             self.grow(needed * 3 // 2)
 
     def record(self, message: Message, batch: Batch) -> Message | None:
-        if self.settings.metric == "js" and isinstance(message, Document):
-            if (np.frombuffer(message.vector, "<f4") < 0).any():
-                raise RefusedError(
-                    "the metric js compares distributions, but `vector` has negatives"
-                )
+        distribution = (
+            self.settings.metric == "js" and isinstance(message, Document) and message.vector
+        )
+        if distribution and (np.frombuffer(distribution, "<f4") < 0).any():
+            raise RefusedError("the metric js compares distributions, but `vector` has negatives")
         return self.ledger.record(message, batch)
 
     def apply(self, batch: Batch) -> None:
@@ -100,7 +100,10 @@ class Collection(Table):
             self.published.mark(self.field.sweep(self.graph.edges, _nodes(first), budget))
 
     def weigh_evidence(self, nodes: Array) -> None:
-        self.model.judge(self.graph, nodes)
+        if self.field.method.name == "auto" and len(nodes):
+            weigh_evidence(
+                self, nodes, self.field.seeds(nodes).priors, self.graph.edges.matrix(nodes)
+            )
 
     def publish(self, limit: int) -> Publication | None:
         """Look at up to `limit` documents, and return the results that are worth a write."""
@@ -163,6 +166,10 @@ class Collection(Table):
         instead = reading.results(self._ids(nodes), self.name, self.ledger.classes.names)
         return list(zip(self.results_of(nodes), instead, strict=True))
 
+    def telling_words(self, document: Document, label: str, count: int) -> list[tuple[str, float]]:
+        """The document's words that speak most for a class, with their weights."""
+        return telling_words(self, document, label)[:count]
+
     def summary(self) -> Summary:
         published, schedule, trust = self.published, self.schedule, self.graph.edges.trust
         counts = np.bincount(published.labels[self.ledger.alive], minlength=1).tolist()
@@ -202,13 +209,12 @@ class Collection(Table):
         placed = {node: one for node, one in batch.written.items() if has_content(one)}
         emptied = np.concatenate([deleted, _nodes(batch.written.keys() - placed.keys())])
         self.graph.remove(emptied)
-        self.model.evidence[emptied] = 0
         if batch.reshaped:
             self.graph.remove(_nodes(placed))
             encoder, length = self._encoder(), self.ledger.vector_length
             leading = encoder.leading if isinstance(encoder, StaticEncoder) else None
             self.graph.space.shape(encoder.dimensions if encoder else length, leading, length > 0)
-            self.model.forget()
+            self.model.adopt(None)
             self.schedule.void()
         if placed:
             self.graph.put(_nodes(placed), self.encode(list(placed.values())))
@@ -243,9 +249,9 @@ class Collection(Table):
                 seeds.priors[row, column] = chance
         before = self.field.given[nodes]
         gone = self.field.set_seeds(nodes, seeds, self.graph.edges)
-        self.model.drop(gone)
         self.published.mark(nodes, first=True)
         if len(gone):
+            self.model.adopt(None)
             self.schedule.void()
             self.published.backlog = len(self.ledger.ids)
         self.schedule.note_labels(int((before != self.field.given[nodes]).sum()))

@@ -81,7 +81,8 @@ class Engine:
         if self._solving or not due:
             return None
         self._solving = True
-        return Solve(min(due, key=lambda one: one.schedule.solved_at or 0))
+        chosen = min(due, key=lambda one: one.schedule.solved_at or 0)
+        return Solve(chosen, at_rest=force or chosen.schedule.paused)
 
     def finish_solve(self, solve: Solve) -> None:
         self._solving = False
@@ -93,7 +94,7 @@ class Engine:
         """Solve one collection, or all that changed, now. A solve under way becomes void."""
         for collection in [self.collections[name]] if name else self.collections.values():
             while collection.schedule.changes:
-                solve = Solve(collection)
+                solve = Solve(collection, at_rest=True)
                 solve.run()
                 solve.merge()
                 self._active[collection.name] = collection

@@ -168,7 +168,7 @@ class Ledger(Table):
         prior = {name: chance for name, chance in (document.prior or {}).items() if chance > 0}
         label = [document.label] if document.label else []
         before = [self.own_labels[node]] if node in self.own_labels else []
-        before += self.priors[node] if node in self.priors else []
+        before += () if node is None else self.priors.get(node, ())
         columns = self.classes.mention([*label, *prior], before)
         node = self._add(document.id) if node is None else node
         self.own_labels.pop(node, None)

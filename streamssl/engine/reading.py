@@ -8,8 +8,11 @@ import scipy.sparse as sp
 
 from streamssl.arrays import Array, shares
 from streamssl.engine.publishing import GIVEN, INFERRED, NONE, Reading
-from streamssl.features.encoding import has_content
+from streamssl.features.encoding import has_content, term_spellings
+from streamssl.graph.links import targets
 from streamssl.messages import Document
+from streamssl.propagation.corpus import Corpus
+from streamssl.propagation.field import Seeds, equations
 
 if TYPE_CHECKING:
     from streamssl.engine.collection import Collection
@@ -28,12 +31,31 @@ def read(collection: "Collection", nodes: Array) -> Reading:
 
 
 def infer(collection: "Collection", scores: Array, evidence: Array) -> Reading:
-    masses = collection.field.class_masses()
-    chances = shares(scores / np.where(masses > 0, masses, np.inf).astype(np.float32))
-    confidences = chances.max(axis=1, initial=0)
-    known = (confidences > 0) & (confidences >= collection.settings.min_confidence)
-    best = chances.argmax(axis=1) if chances.shape[1] else 0
+    field = collection.field
+    present = np.flatnonzero(field.supports)
+    scores = scores / field.class_masses().astype(np.float32)
+    if field.method.name == "auto" and len(present):
+        volume = np.float32(field.method.leak * collection.graph.edges.volume)
+        chances = np.zeros_like(scores)
+        chances[:, present], confidences = collection.model.chances(
+            scores[:, present] * volume, evidence[:, present], present
+        )
+    else:
+        chances = shares(scores)
+        confidences = chances.max(axis=1, initial=0)
+    # A lone class is given only where it is likelier than the background.
+    least = max(collection.settings.min_confidence, 0.5 * (len(present) == 1))
+    known = chances.any(axis=1) & (confidences >= least)
+    best = chances.argmax(axis=1) if len(present) else 0
     return Reading(chances, np.where(known, best, -1), confidences, np.where(known, INFERRED, NONE))
+
+
+def weigh_evidence(
+    collection: "Collection", nodes: Array, priors: Array, near: sp.csr_array
+) -> None:
+    judge, space = collection.model.judge, collection.graph.space
+    corpus = judge and Corpus(judge.basis, space.vectors[nodes], space.vocabulary.rows.take(nodes))
+    collection.model.weigh(nodes, corpus, priors, near)
 
 
 def predict(collection: "Collection", documents: Sequence[Document]) -> Reading:
@@ -44,14 +66,42 @@ def predict(collection: "Collection", documents: Sequence[Document]) -> Reading:
         ledger.check_vector(documents[row])
     collection.reserve(len(documents), reuse=False)
     nodes = len(ledger.ids) + np.arange(len(documents), dtype=np.int32)
-    pairs, weights = np.zeros((0, 2), np.int32), np.zeros(0, np.float32)
+    near = sp.lil_array((len(documents), len(field.scores)), dtype=np.float32)
+    priors = np.zeros((len(documents), field.width), np.float32)
     if placed and ledger.with_content:
         features = collection.encode([documents[row] for row in placed])
         pairs, weights = graph.nearest_to(nodes[placed], features)
-    shape = len(documents), len(field.scores)
-    edges = sp.csr_array((weights, (pairs[:, 0] - len(ledger.ids), pairs[:, 1])), shape)
-    degrees = (1 + field.method.leak) * np.maximum(edges.sum(axis=1), 1e-30)
-    scores = (edges @ field.scores) / degrees[:, None]
-    collection.weigh_evidence(nodes)
+        near[pairs[:, 0] - len(ledger.ids), pairs[:, 1]] = weights
+    for row, document in enumerate(documents):
+        for name, kind in targets(document.links, document.reply_to).items():
+            if (other := ledger.resolve(name)) is not None:
+                near[row, other] += graph.edges.trust[kind]
+        for name, chance in (document.prior or {}).items():
+            if name.casefold() in ledger.classes.columns:
+                priors[row, ledger.classes.column(name)] += chance
+    near, seeds = near.tocsr(), Seeds(np.zeros_like(priors), shares(priors))
+    degrees = near.sum(axis=1)
+    anchors, _, sources = equations(field.method, degrees, seeds)
+    diagonal = field.method.diagonal(degrees) + anchors
+    scores = (near @ field.scores + sources) / np.maximum(diagonal, 1e-30)[:, None]
+    if field.method.name == "auto":
+        weigh_evidence(collection, nodes, seeds.priors, near)
     graph.space.erase(nodes)
     return infer(collection, scores, collection.model.evidence[nodes])
+
+
+def telling_words(
+    collection: "Collection", document: Document, label: str
+) -> list[tuple[str, float]]:
+    judge, column = collection.model.judge, collection.ledger.classes.columns.get(label.casefold())
+    if judge is None or column not in judge.classes:
+        return []
+    weights = judge.word_weights(judge.classes.tolist().index(column)) * judge.basis.rarities
+    places = {
+        word: judge.basis.columns[term % len(judge.basis.columns)]
+        for term, word in term_spellings(document).items()
+    }
+    telling = [
+        (word, float(weights[at])) for word, at in places.items() if at >= 0 and weights[at] > 0
+    ]
+    return sorted(telling, key=lambda pair: -pair[1])

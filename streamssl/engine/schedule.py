@@ -8,7 +8,8 @@ from streamssl.arrays import Array, Table
 
 GROWTH = 0.5  # solves at each growth by this share cost a constant amount a document
 REST = 10  # for a hurried solve, wait this many times as long as the last one took
-SHORTEST_REST = 0.5
+PAUSE = 1.0  # seconds without a change
+BURST = 0.02  # a pause after this share of changes is followed by a solve at once
 
 
 class Schedule(Table):
@@ -43,15 +44,19 @@ class Schedule(Table):
     def grown(self) -> bool:
         return self.changes > GROWTH * self.size
 
+    @property
+    def paused(self) -> bool:
+        return time.monotonic() - self._changed_at > PAUSE
+
     def due(self, large_residual: bool) -> bool:
         if not self.changes:
             return False
-        now, rest = time.monotonic(), max(REST * (self.seconds or 0), SHORTEST_REST)
-        hurried = self.relabels or large_residual or now - self._changed_at > rest
-        waited = now - self._since
-        return (self.grown and self.changes > 100) or waited > (
-            min(rest, self._interval) if hurried else self._interval
-        )
+        after_burst = self.paused and self.changes > BURST * self.size
+        if after_burst or (self.grown and self.changes > 100):
+            return True
+        hurried = self.relabels or large_residual or self.paused
+        rest = max(REST * (self.seconds or 0), PAUSE) if hurried else self._interval
+        return time.monotonic() - self._since > min(rest, self._interval)
 
     def begin(self) -> tuple[int, int]:
         self.moved[:] = False

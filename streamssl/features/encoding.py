@@ -1,5 +1,6 @@
 """Chooses the encoder, and what of a document it reads."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -56,7 +57,7 @@ def term_spellings(document: Document) -> dict[int, str]:
 
 def _passage(document: Document) -> str:
     text = f"{document.title} {document.text}" if document.title else document.text
-    return text.strip()[:MAX_CHARACTERS]
+    return unicodedata.normalize("NFKC", text.strip()[: 2 * MAX_CHARACTERS])[:MAX_CHARACTERS]
 
 
 def _as_word(feature: str) -> str:

@@ -24,22 +24,18 @@ class Bags(NamedTuple):
 
 
 def bags_of_words(texts: Sequence[str]) -> Bags:
-    """Count each text's words, without regard to case or to compatibility forms."""
-    folded = [_fold(text) for text in texts]
+    """Count each text's words, without regard to case."""
+    folded = [text.casefold() for text in texts]
     ends = np.cumsum([len(text) + 1 for text in folded], dtype=np.int64)
     return Bags(*_count(_code_points(" ".join([*folded, ""])), ends, _kinds()))
 
 
 def spellings(text: str) -> dict[int, str]:
     """Return the word behind each term of a text."""
-    folded = _fold(text) + " "
+    folded = text.casefold() + " "
     found = np.empty((2 * len(folded), 3), np.int32)
     count = _scan(_code_points(folded), _kinds(), found)
     return {term: folded[start:end] for term, start, end in found[:count].tolist()}
-
-
-def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _code_points(text: str) -> Array:

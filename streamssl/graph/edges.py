@@ -22,12 +22,19 @@ class Shifts(NamedTuple):
 
 class Edges(Table):
     PER_NODE = ("rows",)
-    SAVED = ("trust",)
+    SAVED = ("trust", "totals")
 
     def __init__(self, link_weight: float) -> None:
         self.rows = Rows()
         self.trust = np.array([1, 1, link_weight, link_weight], np.float32)
+        self.totals = np.zeros(4)  # of the values of each kind
         self._shifts = [Shifts(np.zeros(0, np.int32), np.zeros(0, np.int32), self.trust[:0])]
+
+    @property
+    def volume(self) -> float:
+        """The sum of all degrees, or one where there are no edges."""
+        volume = float(self.totals @ self.trust)
+        return volume if volume > 1e-6 else 1.0
 
     def set(self, nodes: Array, others: Array, kinds: Array | int, values: Array | float) -> None:
         """Set edges in both directions. A value of zero removes one."""
@@ -35,6 +42,7 @@ class Edges(Table):
         both_kinds, both_values = np.empty(len(nodes), np.int32), np.empty(len(nodes), np.float32)
         both_kinds.reshape(2, -1)[:], both_values.reshape(2, -1)[:] = kinds, values
         changes = self.rows.assign(nodes, 4 * others + both_kinds, both_values)
+        self.totals += np.bincount(both_kinds, changes, 4)
         self._shifts.append(Shifts(nodes, others, changes * self.trust[both_kinds]))
 
     def of(self, nodes: Array, *kinds: int) -> tuple[Array, Array, Array, Array]:
@@ -48,6 +56,12 @@ class Edges(Table):
         )
         wanted = np.isin(found[2], kinds) if kinds else slice(None)
         return found[0][wanted], found[1][wanted], found[2][wanted], found[3][wanted]
+
+    def matrix(self, nodes: Array) -> sp.csr_array:
+        """Some rows of W."""
+        bounds, keys, values = self.rows.take(nodes)
+        parts = values * self.trust[keys & 3], keys >> 2, bounds
+        return sp.csr_array(parts, (len(nodes), len(self.rows.spans)))
 
     def clear(self, nodes: Array, *kinds: int) -> None:
         self.set(*self.of(nodes, *kinds)[:3], 0.0)

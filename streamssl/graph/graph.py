@@ -83,7 +83,7 @@ class Graph(Table):
         if self.nearest.shape[1]:
             offer(self.lists, nodes, self._search(nodes), self.profile, False)
         pairs = listed_pairs(self.lists, nodes)
-        weights = weigh(self.lists, pairs, self.profile, self.sigma)
+        weights = weigh(self.lists, pairs, self.profile, self.sigma, self.space.reach)
         self.sizes[nodes] = 0
         return pairs, weights
 
@@ -156,5 +156,5 @@ class Graph(Table):
         self._reweigh(np.concatenate([moved_up, refilled]))
 
     def _reweigh(self, pairs: Array) -> None:
-        weights = weigh(self.lists, pairs, self.profile, self.sigma)
+        weights = weigh(self.lists, pairs, self.profile, self.sigma, self.space.reach)
         self.edges.set(pairs[:, 0], pairs[:, 1], NEAR, weights)

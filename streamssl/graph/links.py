@@ -8,6 +8,11 @@ from streamssl.arrays import Table
 from streamssl.graph.edges import LINK, REPLY, Edges
 
 
+def targets(links: Sequence[str], reply_to: str | None) -> dict[str, int]:
+    """The kind of edge to each name."""
+    return dict.fromkeys(links, LINK) | ({reply_to: REPLY} if reply_to else {})
+
+
 class Links(Table):
     """A link names its target by id or URL, so it is kept by name and resolved on each change."""
 
@@ -30,12 +35,11 @@ class Links(Table):
             self._incoming[name].remove(node)
             if not self._incoming[name]:
                 del self._incoming[name]
-        targets = dict.fromkeys(links, LINK) | ({reply_to: REPLY} if reply_to else {})
-        if targets:
-            self.outgoing[node] = targets
-        for name in targets:
+        if after := targets(links, reply_to):
+            self.outgoing[node] = after
+        for name in after:
             self._incoming.setdefault(name, set()).add(node)
-        return {*before, *targets}
+        return {*before, *after}
 
     def wanted(self, names: set[str]) -> set[str]:
         """Those of the names that some document links to."""
@@ -51,8 +55,8 @@ class Links(Table):
         """Draw the edges of these nodes anew, given the names that each may go by."""
         found: list[tuple[int, int | None, int]] = []
         for node, names in names_of.items():
-            targets = self.outgoing.get(node, {})
-            found += [(node, resolve(name), kind) for name, kind in targets.items()]
+            named = self.outgoing.get(node, {})
+            found += [(node, resolve(name), kind) for name, kind in named.items()]
             for name in names:
                 if name in self._incoming and resolve(name) == node:
                     found += [(node, one, self.outgoing[one][name]) for one in self._incoming[name]]

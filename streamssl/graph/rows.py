@@ -1,5 +1,6 @@
 """Sparse rows that can change: the store of both a node's edges and a document's words."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,13 @@ class Rows(Table):
     def take(self, rows: Array) -> tuple[Array, Array, Array]:
         """Return a copy of some rows as bounds, keys and values."""
         return take_rows(self.pool, rows)
+
+    def frozen(self, count: int) -> Callable[[], tuple[Array, Array, Array]]:
+        """Copy the first rows quickly. Return a call, for any thread, that gives what `take` would."""
+        pool = Pool(
+            self.spans[:count].copy(), self.keys[: self.end].copy(), self.values[: self.end].copy()
+        )
+        return lambda: take_rows(pool, np.arange(count, dtype=np.int32))
 
     def put(self, rows: Array, bounds: Array, keys: Array, values: Array) -> None:
         """Replace whole rows."""

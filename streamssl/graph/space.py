@@ -33,6 +33,11 @@ class Space(Table):
             words.documents,
         )
 
+    @property
+    def reach(self) -> float:
+        """The squared distance between unrelated documents; zero where there is no such thing."""
+        return {COSINE: 2.0, JS: 1.0, EUCLIDEAN: 0.0}[self.metric]
+
     def shape(self, width: int, leading: int | None, produced: bool) -> None:
         """Prepare for vectors of this width, from a producer or from an encoder."""
         # An encoder's vectors have length one, where Euclidean distance is the cosine's own.

@@ -6,6 +6,7 @@ from streamssl.arrays import Array, compiled
 from streamssl.graph.nearest import Lists, rank_of
 
 ONE_SIDED = 0.15  # what is left of an edge that only one of its ends asked for
+RELATED = 0.3
 FAINTEST = 1e-12  # keeps a far outlier attached
 
 
@@ -17,22 +18,26 @@ def rank_profile(neighbours: int) -> Array:
 
 
 @compiled
-def weigh(lists: Lists, pairs: Array, profile: Array, sigma: float) -> Array:
+def weigh(lists: Lists, pairs: Array, profile: Array, sigma: float, reach: float) -> Array:
     """With a σ, w = exp(−d² / 2σ²). Without, w = 0.15·(a + b)/2 + 0.85·min(a, b), where a and b
-    are the weights of the ranks that the two ends give each other."""
+    are the weights of the ranks that the two ends give each other. That fades where the
+    similarity 1 − d²/reach is faint, as when a small collection has nothing nearer to offer."""
     weights = np.zeros(len(pairs), np.float32)
     for at in range(len(pairs)):
         node, other = pairs[at, 0], pairs[at, 1]
         there, back = rank_of(lists, node, other), rank_of(lists, other, node)
         a, b = profile[there], profile[back]
-        if not sigma:
-            weights[at] = ONE_SIDED * (a + b) / 2 + (1 - ONE_SIDED) * min(a, b)
-        elif a or b:
-            distance = min(
-                lists.distances[node, there] if a else np.inf,
-                lists.distances[other, back] if b else np.inf,
-            )
+        if not a and not b:
+            continue
+        distance = min(
+            lists.distances[node, there] if a else np.inf,
+            lists.distances[other, back] if b else np.inf,
+        )
+        if sigma:
             weights[at] = max(np.exp(-((distance / sigma) ** 2) / 2), FAINTEST)
+        else:
+            fade = min((1 - distance**2 / reach) / RELATED, 1.0) ** 3 if reach else 1.0
+            weights[at] = fade * (ONE_SIDED * (a + b) / 2 + (1 - ONE_SIDED) * min(a, b))
     return weights
 
 

@@ -23,7 +23,9 @@ def tune_sigma(problem: Problem, lists: Lists, profile: Array, others: sp.csr_ar
     median = float(np.median(lists.distances[np.arange(len(profile) - 1) < lists.sizes[:, None]]))
 
     def recovered(sigma: float) -> float:
-        near = sp.csr_array((weigh(lists, pairs, profile, sigma), tuple(pairs.T)), (size, size))
+        near = sp.csr_array(
+            (weigh(lists, pairs, profile, sigma, 0.0), tuple(pairs.T)), (size, size)
+        )
         return _recovered(replace(problem, weights=near.maximum(near.T) + others))
 
     return max((factor * median for factor in FACTORS), key=recovered)
@@ -40,7 +42,7 @@ def _recovered(problem: Problem) -> float:
         scores, _ = problem.without(hidden).solve(
             np.zeros((problem.weights.shape[0], labels.shape[1]), np.float32)
         )
-        masses = 1 if problem.method.clamps else np.maximum(labels[~hidden].sum(axis=0), 1)
+        masses = problem.without(hidden).class_masses()
         guesses = shares(scores[problem.seeded[hidden]] / masses)
         right += ((guesses * labels[hidden]).sum(axis=1) >= guesses.max(axis=1).clip(1e-9)).sum()
     return right

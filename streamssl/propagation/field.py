@@ -91,15 +91,7 @@ class Field(Table):
         return sweep(self._system(edges), self.work.queues, first, budget)
 
     def class_masses(self) -> Array:
-        """What each class's scores are divided by, so that having more labels is no advantage.
-
-        The columns of L sum to zero, so a class's total score is its total source over the leak.
-        Priors count alike for every class: their producer has already weighed the classes.
-        """
-        present = self.supports > 0
-        if self.method.clamps:
-            return 1.0 * present
-        return (self.masses + self.prior_mass / max(present.sum(), 1)) * present  # type: ignore[no-any-return]
+        return self.method.class_masses(self.masses, self.prior_mass, self.supports > 0)
 
     def _system(self, edges: Edges) -> System:
         leak, hard = self.method.leak, self.method.name == "mincut"

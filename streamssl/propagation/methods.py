@@ -34,6 +34,19 @@ class Method:
         """Clamped scores are averages of labels. Others add up, so each class's total is evened."""
         return not self.leak
 
+    def diagonal(self, degrees: Array) -> Array:
+        """D + leak·D, where a node with no edge leaks as if it had one."""
+        return degrees + self.leak * np.where(degrees > 0, degrees, 1)  # type: ignore[no-any-return]
+
+    def class_masses(self, from_labels: Array, from_priors: float, present: Array) -> Array:
+        """What each class's scores are divided by, so that having more labels is no advantage.
+
+        The columns of L sum to zero, so a class's total score is its total source over the leak.
+        Priors count alike for every class: their producer has already weighed the classes.
+        """
+        masses = 1.0 if self.clamps else from_labels + from_priors / max(present.sum(), 1)
+        return np.where(present, masses, np.inf)
+
     def pull(self, degrees: Array, labelled: Array, has_prior: Array) -> Pull:
         degrees = np.where(degrees > 0, degrees, 1)
         guessed = has_prior & ~labelled

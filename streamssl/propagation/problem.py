@@ -24,18 +24,28 @@ class Problem:
         seeds = Seeds(self.seeds.labels[~hidden], self.seeds.priors[~hidden])
         return replace(self, seeded=self.seeded[~hidden], seeds=seeds)
 
-    def solve(self, start: Array) -> tuple[Array, Array]:
+    def class_masses(self) -> Array:
+        degrees = self.weights.sum(axis=1)[self.seeded]
+        strengths = equations(self.method, degrees, self.seeds)[1]
+        present = (self.seeds.labels + self.seeds.priors).any(axis=0)
+        return self.method.class_masses(
+            strengths[:, 0] @ self.seeds.labels, strengths[:, 1].sum(), present
+        )
+
+    def solve(self, start: Array, rough: bool = False) -> tuple[Array, Array]:
         """Return X, and the diagonal of L + G."""
         degrees = self.weights.sum(axis=1, dtype=np.float64)
         anchors, _, rows = equations(self.method, degrees[self.seeded], self.seeds)
-        diagonal = degrees + self.method.leak * np.where(degrees > 0, degrees, 1)
+        diagonal = self.method.diagonal(degrees)
         diagonal[self.seeded] += anchors
         sources = np.zeros_like(start)
         sources[self.seeded] = rows
         if self.method.name == "mincut":
             return cut(self.weights, sources), diagonal
         if self.method.name == "auto":  # its leak keeps the system well conditioned
-            return conjugate.solve(self.weights, diagonal, sources, start, 1e-4), diagonal
+            return conjugate.solve(
+                self.weights, diagonal, sources, start, 1e-2 if rough else 3e-4
+            ), diagonal
         start = start.astype(np.float64)
         if self.method.clamps:
             start[self.seeded] = rows / np.maximum(diagonal[self.seeded, None], 1e-30)

@@ -1,0 +1,83 @@
+"""Documents as the linear models see them: centred vectors x, and TF-IDF rows t."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from streamssl.arrays import Array, compiled, unit_rows
+from streamssl.graph.measure import word_share
+from streamssl.graph.vocabulary import rarity
+
+CHUNK = 8192  # vectors are widened to float32 this many at a time
+SAMPLE = 10_000  # enough for a mean and a covariance
+
+
+class Basis(NamedTuple):
+    """What turns stored features into x and t. It is fixed from one global solve to the next."""
+
+    centre: Array
+    scale: Array
+    columns: Array  # each vocabulary bucket's column of t, or -1 for a word seen only once
+    rarities: Array
+
+    @classmethod
+    def of(cls, vectors: Array, originals: Array, frequencies: Array) -> "Basis":
+        sample = vectors[sampled(originals)].astype(np.float64)
+        scale = 1 / (np.sqrt((sample**2).sum(axis=1).mean()) or 1)
+        shared = frequencies > 1
+        columns = np.where(shared, shared.cumsum() - 1, -1).astype(np.int32)
+        rarities = rarity(frequencies[shared], len(originals)).astype(np.float32)
+        return cls(sample.mean(axis=0).astype(np.float32), np.array(scale), columns, rarities)
+
+
+class Corpus:
+    def __init__(self, basis: Basis, vectors: Array, words: tuple[Array, Array, Array]) -> None:
+        self._basis, self._vectors = basis, vectors
+        rows = _tf_idf(*words, basis.columns, basis.rarities)
+        self.words = sp.csr_array(rows, (len(vectors), len(basis.rarities)))
+        self.word_shares = word_share(np.diff(words[0])).astype(np.float32)[:, None]
+
+    def vectors(self, rows: Array | slice) -> Array:
+        centred = self._vectors[rows].astype(np.float32) - self._basis.centre
+        centred *= np.float32(self._basis.scale)
+        return centred
+
+    def project(self, weights: Array) -> Array:
+        """x · weights, for every document."""
+        return np.concatenate([self.vectors(rows) @ weights for rows in self._chunks()])
+
+    def gather(self, memberships: Array) -> Array:
+        """xᵀ · memberships."""
+        return np.sum([self.vectors(rows).T @ memberships[rows] for rows in self._chunks()], 0)  # type: ignore[no-any-return]
+
+    def word_profiles(self, contrasts: Array) -> Array:
+        """For each column, the unit vector over words that tells its documents from the rest."""
+        return np.ascontiguousarray(unit_rows((self.words.T @ contrasts).T).T)
+
+    def _chunks(self) -> Iterator[slice]:
+        return (slice(at, at + CHUNK) for at in range(0, max(len(self._vectors), 1), CHUNK))
+
+
+def sampled(nodes: Array) -> Array:
+    return nodes[:: len(nodes) // SAMPLE + 1]
+
+
+@compiled
+def _tf_idf(
+    bounds: Array, terms: Array, values: Array, columns: Array, rarities: Array
+) -> tuple[Array, Array, Array]:
+    weights, places = np.empty(len(terms), np.float32), np.empty(len(terms), np.int32)
+    ends, size = np.zeros(len(bounds), np.int32), 0
+    for row in range(len(bounds) - 1):
+        squares = 0.0
+        for at in range(bounds[row], bounds[row + 1]):
+            column = columns[terms[at] & (len(columns) - 1)]
+            if column >= 0:
+                weights[size], places[size] = values[at] * rarities[column], column
+                squares += weights[size] ** 2
+                size += 1
+        weights[ends[row] : size] /= np.sqrt(squares)
+        ends[row + 1] = size
+    return weights[:size], places[:size], ends

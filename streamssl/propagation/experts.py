@@ -1,0 +1,142 @@
+"""Three linear models of the classes, and the self-training that fits them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse as sp
+from scipy.special import softmax
+
+from streamssl.arrays import Array, shares, unit_rows
+from streamssl.propagation.corpus import Corpus, sampled
+
+ROUNDS = 3
+SHARPNESS = 4  # of the guesses that the next round learns from
+HEAD_START = 2.5  # the supervised model's weight in the first guess
+PENALTY = 0.3
+VECTOR_PART = 0.1  # of the supervised kernel
+SHRINKAGE = 2
+# Graph, supervised model, vector model, word model, neighbours' vote.
+MIX = np.array([1, 0, 0.7, 1.3, 1], np.float32)
+GRAPH, SUPERVISED, VECTORS, WORDS, VOTE = range(5)
+
+
+class Examples(NamedTuple):
+    nodes: Array
+    classes: Array  # one-hot
+
+    def pick(self, rows: Array) -> "Examples":
+        return Examples(self.nodes[rows], self.classes[rows])
+
+
+class Experts(NamedTuple):
+    """Ridge regression on the given labels; then a linear discriminant on vectors and class
+    profiles over words, both on the propagated labels."""
+
+    ridge_vectors: Array
+    ridge_words: Array
+    discriminant: Array
+    offsets: Array
+    profiles: Array
+    scales: Array  # bring each model to a root mean square of one
+
+    def opinions(self, corpus: Corpus) -> tuple[Array, Array, Array]:
+        supervised = _supervised(corpus, self.ridge_vectors, self.ridge_words)
+        vectors, words = _learned(corpus, self.discriminant, self.offsets, self.profiles)
+        return (
+            supervised * self.scales[0] * np.maximum(corpus.word_shares, VECTOR_PART),
+            vectors * self.scales[1],
+            words * self.scales[2] * corpus.word_shares,
+        )
+
+
+class Training:
+    """What every fit on one copy of a collection shares."""
+
+    def __init__(self, corpus: Corpus, weights: sp.csr_array, originals: Array) -> None:
+        self.corpus, self.originals = corpus, originals
+        self.counted = np.zeros((weights.shape[0], 1), np.float32)  # a copy adds no knowledge
+        self.counted[originals] = 1
+        self._weights = weights
+        self._degrees = np.maximum(weights.sum(axis=1), 1e-30)[:, None].astype(np.float32)
+        sample = corpus.vectors(sampled(originals))
+        spread = (sample.T @ sample / len(sample)).astype(np.float64)
+        spread += (SHRINKAGE * np.trace(spread) / max(len(spread), 1) + 1e-12) * np.eye(len(spread))
+        self.precision = np.linalg.inv(spread).astype(np.float32)
+
+    def around(self, values: Array) -> Array:
+        """Each node's weighted mean of its neighbours' values."""
+        return self._weights @ values / self._degrees  # type: ignore[no-any-return]
+
+    def kernels(self, nodes: Array) -> tuple[Array, Array]:
+        """The inner products among some documents: of their vectors, and of their words."""
+        vectors, words = self.corpus.vectors(nodes), self.corpus.words[nodes]
+        return vectors @ vectors.T, (words @ words.T).toarray()
+
+    def fit(
+        self, spread: Array, examples: Examples, log_sizes: Array
+    ) -> tuple[Experts, list[Array], float]:
+        """Self-train from the graph's logits. Return the models, the five terms of MIX as each
+        document holds them before smoothing, and the size of their mix."""
+        corpus, share = self.corpus, self.corpus.word_shares
+        ridge = self._ridge(examples)
+        supervised = _supervised(corpus, *ridge)
+        scales = np.array([1 / self._size(supervised), 1, 1], np.float32)
+        supervised *= scales[0]
+        logits = spread / self._size(spread) + HEAD_START * share * supervised
+        for _ in range(ROUNDS):
+            guesses = softmax(logits * (SHARPNESS / self._size(logits)) + log_sizes, axis=1)
+            guesses[examples.nodes] = examples.classes
+            members = guesses * self.counted
+            sizes = members.sum(axis=0) + 1e-9
+            means = corpus.gather(members) / sizes
+            discriminant = self.precision @ means
+            offsets = (means * discriminant).sum(axis=0) / 2
+            profiles = corpus.word_profiles(members - self.counted * (sizes / sizes.sum()))
+            vectors, words = _learned(corpus, discriminant, offsets, profiles)
+            scales[1:] = 1 / self._size(vectors), 1 / self._size(words)
+            vectors *= scales[1]
+            words *= scales[2] * share
+            own = (MIX[VECTORS] * vectors + MIX[WORDS] * words) / 2
+            logits = spread + own + self.around(own + guesses)
+        terms = [spread, supervised * np.maximum(share, VECTOR_PART), vectors, words, guesses]
+        return Experts(*ridge, discriminant, offsets, profiles, scales), terms, self._size(logits)
+
+    def smoothed(self, terms: list[Array], nodes: Array) -> Array:
+        """The five terms as they reach some nodes, stacked on a last axis."""
+        near = [self._weights[nodes] @ term / self._degrees[nodes] for term in terms[VECTORS:]]
+        halves = [(terms[VECTORS + at][nodes] + near[at]) / 2 for at in range(2)]
+        return np.stack([terms[GRAPH][nodes], terms[SUPERVISED][nodes], *halves, near[2]], -1)
+
+    def _ridge(self, examples: Examples) -> tuple[Array, Array]:
+        """Each class weighs the same, however many labels it has."""
+        vectors, words = self.kernels(examples.nodes)
+        counts = examples.classes.sum(axis=0)
+        penalties = PENALTY * (examples.classes @ counts) / counts.mean()
+        kernel = VECTOR_PART * vectors + words + np.diag(penalties)
+        dual = scipy.linalg.solve(kernel, centred(examples.classes), assume_a="pos")
+        on_vectors = VECTOR_PART * self.corpus.vectors(examples.nodes).T @ dual
+        return on_vectors, self.corpus.words[examples.nodes].T @ dual
+
+    def _size(self, values: Array) -> float:
+        return max(float(np.sqrt(np.square(values[sampled(self.originals)]).mean())), 1e-6)
+
+
+def graph_logits(scores: Array) -> Array:
+    """Mass-normalised scores as logits."""
+    return centred(np.log(shares(scores) + np.float32(1e-5)))
+
+
+def centred(values: Array) -> Array:
+    return values - values @ np.full((values.shape[1], 1), 1 / values.shape[1], values.dtype)  # type: ignore[no-any-return]
+
+
+def _supervised(corpus: Corpus, on_vectors: Array, on_words: Array) -> Array:
+    return corpus.project(on_vectors) + corpus.words @ on_words  # type: ignore[no-any-return]
+
+
+def _learned(
+    corpus: Corpus, discriminant: Array, offsets: Array, profiles: Array
+) -> tuple[Array, Array]:
+    vectors = corpus.project(discriminant) - offsets
+    return centred(vectors), unit_rows(centred(corpus.words @ profiles))

@@ -1,0 +1,76 @@
+"""What `auto` refits at a global solve, always starting from the given labels alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamssl.arrays import Array
+from streamssl.propagation.calibration import calibrate, default_weights
+from streamssl.propagation.experts import Examples, Experts, Training, graph_logits
+from streamssl.propagation.problem import Problem
+from streamssl.propagation.sizes import class_sizes
+
+FOLDS = 3
+MOST_EXAMPLES = 2500  # the kernels are square in these; the graph still spreads every label
+
+
+class Fit(NamedTuple):
+    experts: Experts
+    terms: list[Array]
+    size: float
+    log_sizes: Array
+    weights: Array
+
+
+def fit(
+    training: Training, problem: Problem, scores: Array, classes: Array, weights: Array | None
+) -> Fit:
+    """Fit the models for some classes. Without `weights`, learn them by hiding labels."""
+    examples = _examples(problem, classes)
+    sizes = class_sizes(training, examples)
+    log_sizes = np.log(sizes).astype(np.float32)
+    if weights is None:
+        weights = _validate(training, problem, scores, classes, sizes)
+    spread = _spread(problem, scores, classes)
+    return Fit(*training.fit(spread, examples, log_sizes), log_sizes, weights)
+
+
+def _examples(problem: Problem, classes: Array) -> Examples:
+    labels = problem.seeds.labels[:, classes]
+    everyone = Examples(problem.seeded, labels).pick(labels.any(axis=1))
+    stride = len(everyone.nodes) // MOST_EXAMPLES + 1
+    return everyone.pick(_places(everyone.classes) % stride == 0)
+
+
+def _places(labels: Array) -> Array:
+    """Each label's place among those of its class."""
+    return (labels.cumsum(axis=0) * labels).sum(axis=1).astype(int) - 1  # type: ignore[no-any-return]
+
+
+def _spread(problem: Problem, scores: Array, classes: Array) -> Array:
+    return graph_logits(scores[:, classes] / problem.class_masses()[classes].astype(np.float32))
+
+
+def _validate(
+    training: Training, problem: Problem, scores: Array, classes: Array, sizes: Array
+) -> Array:
+    """Run the whole method again without each fold of the labels, and see how it gets them back."""
+    labels = problem.seeds.labels[:, classes]
+    counts = labels.sum(axis=0)
+    defaults = default_weights(float(counts.mean()))
+    folds = np.where(
+        labels @ (counts > 1) > 0, (_places(labels) + labels.argmax(axis=1)) % FOLDS, -1
+    )
+    terms, truth = [], []
+    for fold in np.unique(folds[folds >= 0]):
+        hidden, rest = folds == fold, problem.without(folds == fold)
+        spread = _spread(rest, rest.solve(np.zeros_like(scores), rough=True)[0], classes)
+        _, found, size = training.fit(
+            spread, _examples(rest, classes), np.log(sizes).astype(np.float32)
+        )
+        rows = np.flatnonzero(hidden)[:: hidden.sum() * FOLDS // MOST_EXAMPLES + 1]
+        terms.append(training.smoothed(found, problem.seeded[rows]) / size)
+        truth.append(labels[rows])
+    if not terms:
+        return defaults
+    return calibrate(np.concatenate(terms), np.concatenate(truth), sizes, defaults)
