@@ -9,7 +9,6 @@ live:    a ready daemon, from the start of `streamssl send` on the same machine 
 The daemon's labels are read with redis-cli once its queues are empty. No global solve is forced.
 """
 
-import argparse
 import subprocess
 import time
 
@@ -54,12 +53,7 @@ def run_daemon(name, path, messages, connections, graph_size):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("set")
-    parser.add_argument("--budget", default="sample", choices=tasks.BUDGETS)
-    parser.add_argument("--limit", type=int, help="take only the first documents")
+    parser = rig.stream_parser(__doc__)
     parser.add_argument("--plain", action="store_true", help="time the plain design too")
     parser.add_argument("--graph-size", type=int, default=100_000, help="where --plain is compared")
     options = parser.parse_args()

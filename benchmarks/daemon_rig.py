@@ -1,5 +1,6 @@
 """What the daemon's benchmarks share: real servers, a data set as a file, and waiting on Redis."""
 
+import argparse
 import json
 import subprocess
 import time
@@ -23,6 +24,17 @@ def servers():
         folder = Path(name)
         with KafkaServer(folder / "kafka") as kafka, RedisServer(folder / "redis") as redis:
             yield folder, Connections(broker=kafka.address, redis=redis.url)
+
+
+def stream_parser(description):
+    """A command line with the arguments of `stream`."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("set")
+    parser.add_argument("--budget", default="sample", choices=tasks.BUDGETS)
+    parser.add_argument("--limit", type=int, help="take only the first documents")
+    return parser
 
 
 def stream(name, budget, limit=None):

@@ -75,7 +75,7 @@ class _DetachedThread(WorkerThread):
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
     Worker = _DetachedThread
-    logger = driver.logger
+    mundane_level = "debug"
 
     def _create_worker_consumer(self, transport: driver.Transport) -> AIOKafkaConsumer:
         consumer = super()._create_worker_consumer(transport)
@@ -97,7 +97,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
 
 class _FaustConsumer(driver.Consumer):
-    logger = driver.logger
+    mundane_level = "debug"
 
     def _new_consumer_thread(self) -> _ConsumerThread:
         return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
@@ -107,7 +107,7 @@ class _FaustConsumer(driver.Consumer):
 
 
 class _App(faust.App):
-    logger = base.logger
+    mundane_level = "debug"
 
     class BootStrategy(base.BootStrategy):
         def server(self) -> Iterable[ServiceT]:

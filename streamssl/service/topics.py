@@ -53,6 +53,8 @@ class Topics:
             self._metadata(name)
         existing = self.partition_counts()
         if missing := [name for name in {*wanted, *self.inputs} if name not in existing]:
+            if all(name in wanted and name not in refusals for name in missing):
+                raise NotReadyError("the topics are being created")
             causes = "".join({f" ({refusals[name]})" for name in missing if name in refusals})
             raise NotReadyError(f"create the Kafka topics {', '.join(sorted(missing))}{causes}")
 

@@ -8,7 +8,6 @@ import pytest
 from streamssl.engine import Engine
 from streamssl.service.errors import FatalError
 from streamssl.storage.store import Store, StoreError
-from tests.daemon.faulty import FAULTS
 from tests.daemon.test_pipeline import committed
 from tests.servers import wait_until
 
@@ -16,7 +15,7 @@ from tests.servers import wait_until
 def test_nothing_is_lost_to_kills(stream, launch, start):
     stream.churn(300)
     start().settle_and_stop(stream)
-    for fault in [*FAULTS, None]:
+    for fault in ["before-store", "between-store-and-redis", "inside-snapshot", None]:
         stream.churn(200)
         daemon = launch("--snapshot-interval=0.2", "--session-timeout=2", fault=fault)
         if not fault:

@@ -86,7 +86,11 @@ class Reader:
         raise NotReadyError(f"cannot read {self._topic}[{partition}] from Kafka")
 
     def poll(self) -> list[Entry]:
-        return _entries(self._consumer.consume(BATCH_SIZE, 0))
+        """Whatever has been fetched, without waiting."""
+        entries = []
+        while messages := self._consumer.consume(BATCH_SIZE, 0):
+            entries += _entries(messages)
+        return entries
 
     def close(self) -> None:
         self._consumer.close()

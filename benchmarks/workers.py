@@ -1,0 +1,82 @@
+"""Accuracy, and each worker's CPU time and memory, in groups of one, two and four.
+
+    python -m benchmarks.workers reddit
+    python -m benchmarks.workers 20ng --budget 5
+
+One worker is a lone daemon. CPU time and memory are the growth from the ready, empty process,
+averaged over the workers. Labels are read once every worker has solved its graph and gone quiet.
+"""
+
+import json
+import time
+from contextlib import ExitStack
+
+import numpy as np
+import psutil
+from msgspec import structs
+
+from benchmarks import daemon_rig as rig
+from benchmarks import tasks
+from tests.daemon.daemons import DaemonProcess
+from tests.daemon.test_group import share_evenly
+
+QUIET_SECONDS = 8
+FLAGS = [f"--solve-interval={QUIET_SECONDS - 3}", "--session-timeout=20"]
+
+
+def usage(workers):
+    """The mean CPU seconds and resident megabytes."""
+    processes = [psutil.Process(worker.process.pid) for worker in workers]
+    return np.mean([(sum(p.cpu_times()[:2]), p.memory_info().rss / 1e6) for p in processes], 0)
+
+
+def wait_for_quiet(workers):
+    def work_done():
+        for worker in workers:
+            rig.wait_for_rest(worker.url)
+        statuses = [json.loads(worker.get("/api/status")[1]) for worker in workers]
+        return [status["collections"][0]["solves"] for status in statuses]
+
+    before = None
+    while before != (before := work_done()):
+        time.sleep(QUIET_SECONDS)
+
+
+def run(count, path, messages, connections):
+    """Returns the labels, and a worker's CPU seconds and megabytes."""
+    connections = structs.replace(connections, prefix=f"group-of-{count}")
+    connections.redis_client().flushall()
+    flags = [*FLAGS, *["--scale-out"] * (count > 1)]
+    with ExitStack() as stack:
+        workers = []
+        for number in range(count):
+            workers.append(DaemonProcess(connections, path.parent / f"{count}-{number}", *flags))
+            stack.callback(workers[-1].kill)
+        if count > 1:
+            share_evenly(*workers)
+        workers[0].ready()
+        empty = usage(workers)
+        assert rig.start_sending(path, connections).wait() == 0
+        rig.wait_for_results(connections, messages)
+        cpu, _ = usage(workers) - empty
+        wait_for_quiet(workers)
+        _, memory = usage(workers) - empty
+        return rig.labels_from_redis_cli(connections, messages), cpu, memory
+
+
+def main():
+    parser = rig.stream_parser(__doc__)
+    options = parser.parse_args()
+    messages, truth, known = rig.stream(options.set, options.budget, options.limit)
+    print(f"{options.set}: {len(messages):,} posts, {len(known)} labels")
+    print("workers  accuracy  CPU s/worker  MB/worker")
+    with rig.servers() as (folder, connections):
+        path = rig.write(folder / "stream.jsonl", messages)
+        for count in (1, 2, 4):
+            labels, cpu, memory = run(count, path, messages, connections)
+            accuracy = tasks.score(truth, labels, known)[0]
+            print(f"{count:7}{accuracy:9.1f}%{cpu:14.1f}{memory:11.0f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
