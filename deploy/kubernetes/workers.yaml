@@ -68,8 +68,8 @@ spec:
             timeoutSeconds: 5
           # For up to a million documents a worker: see the sizing table in docs/operations.md.
           resources:
-            requests: {cpu: "2", memory: 12Gi}
-            limits: {memory: 12Gi}
+            requests: {cpu: "2", memory: 16Gi}
+            limits: {memory: 16Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -55,8 +55,7 @@ def influences(collection: Collection, id: str, region: int = REGION) -> list[In
     reach = _solve(weights, diagonal.astype(np.float64))
 
     # Results divide each class's scores by its mass, so the parts are divided likewise.
-    masses = field.class_masses()
-    worth = np.divide(1, masses, out=np.zeros(len(masses)), where=masses > 0)
+    worth = 1 / field.class_masses()
     examples = nodes[labelled]
     parts = reach[labelled] * field.strengths[examples, 0] * worth[field.given[examples] - 1]
     # Between global solves the scores may lag a little behind the exact sum.

@@ -15,9 +15,9 @@ from streamssl.graph.edges import Edges
 
 DOCUMENTS = 600
 GIVEN_DOCUMENTS = 60
-EDGES_EACH = 4
+EDGES_EACH = 6
 # A walk ignores steps less likely than this, which keeps a hub's many edges from multiplying.
-FAINTEST_STEP = 0.01
+FAINTEST_STEP = 0.005
 
 
 class GraphSample(Struct, frozen=True):
@@ -58,6 +58,7 @@ def _step(walks: sp.csr_array, edges: Edges) -> sp.csr_array:
     """One step of walks that stay where they are a fifth of the time."""
     size = walks.shape[1]
     nodes, others, _, weights = edges.of(np.unique(walks.indices).astype(np.int32))
+    weights = np.sqrt(weights)  # or a reply's heavy edge would hide all the others
     chances = weights / np.maximum(np.bincount(nodes, weights, size)[nodes], 1e-30)
     kept = chances >= FAINTEST_STEP
     steps = sp.csr_array((chances[kept], (nodes[kept], others[kept])), (size, size), np.float32)

@@ -93,7 +93,8 @@ def test_explain_prints_what_the_page_shows(site, forum):
     assert output.startswith("p4 is networking, with ")
     for entry in page["examples"] + page["neighbours"][:3]:
         assert f"{entry['share']:4.0%}  {entry['document']['result']['id']} (" in output
-    assert all(word in output for word, _ in page["words"])
+    words = [word for word, _ in page["words"]]
+    assert "dhcp" in words and ", ".join(words) in output
 
 
 def test_explain_takes_any_id_and_keeps_control_characters_from_the_terminal(site):

@@ -8,6 +8,7 @@ export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "
 
 export function percent(share) {
   if (share == null) return NONE;
+  if (share > 0 && share < 0.001) return "<0.1%";
   return `${(100 * share).toFixed(share > 0 && share < 0.01 ? 1 : 0)}%`;
 }
 
