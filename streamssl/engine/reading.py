@@ -44,7 +44,8 @@ def infer(collection: "Collection", scores: Array, evidence: Array) -> Reading:
         chances = shares(scores)
         confidences = chances.max(axis=1, initial=0)
     # A lone class is given only where it is likelier than the background.
-    least = max(collection.settings.min_confidence, 0.5 * (len(present) == 1))
+    lone = field.method.name == "auto" and len(present) == 1
+    least = max(collection.settings.min_confidence, 0.5 * lone)
     known = chances.any(axis=1) & (confidences >= least)
     best = chances.argmax(axis=1) if len(present) else 0
     return Reading(chances, np.where(known, best, -1), confidences, np.where(known, INFERRED, NONE))

@@ -7,17 +7,12 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from streamssl.arrays import Array
 from streamssl.engine.collection import Collection
 from streamssl.graph.edges import NEAR, weight_matrix
 from streamssl.graph.nearest import Lists
 from streamssl.propagation.bandwidth import tune_sigma
-from streamssl.propagation.corpus import Basis, Corpus
-from streamssl.propagation.experts import VECTORS, WORDS, Training
-from streamssl.propagation.fitting import fit
-from streamssl.propagation.model import Judge, prior_logits
 from streamssl.propagation.problem import Problem
-from streamssl.propagation.rare import SMOOTHING, fit_detector
+from streamssl.propagation.refit import Content, refit
 from streamssl.propagation.trust import learn_trust
 
 # Calibration runs the method three times more. A collection up to this size has it redone
@@ -47,11 +42,10 @@ class Solve:
         self._vectors = graph.space.vectors[: self._size]  # shared: an edit is judged again anyway
         self._words = graph.space.vocabulary.rows.frozen(self._size)
         self._frequencies = graph.space.vocabulary.buckets[:, 0].copy()
-        self._judge: Judge | None = None
-        self._calibration, self._calibrated_on = model.calibration, model.calibrated_on
-        extent = self._documents * int(self._seeds.labels.sum())
-        outdated = not extent / 4 < model.calibrated_on < extent * 4
-        self._extent = extent if outdated or (at_rest and self._size <= ALWAYS_CALIBRATED) else 0
+        self._extent = self._documents * int(self._seeds.labels.sum())
+        current = self._extent / 4 < model.calibrated_on < self._extent * 4
+        keep = current and not (at_rest and self._size <= ALWAYS_CALIBRATED)
+        self._calibration = model.calibration if keep else None
         field.touched[:] = False
 
     def run(self) -> None:
@@ -85,10 +79,13 @@ class Solve:
             field.follow(graph.edges)
             schedule.changes += self._documents
         if field.method.name == "auto":
-            model, width = collection.model, self._scores.shape[1]
-            model.adopt(self._judge)
-            model.evidence[:size, :width], model.lent[:size, :width] = self._evidence, self._lent
-            model.calibration, model.calibrated_on = self._calibration, self._calibrated_on
+            model, found = collection.model, self._refit
+            model.adopt(found.judge)
+            solved = np.s_[:size, : self._scores.shape[1]]
+            model.evidence[solved], model.lent[solved] = found.evidence, found.lent
+            model.usual_density = found.usual_density
+            if self._calibration is None:
+                model.calibration, model.calibrated_on = found.calibration, self._extent
             collection.weigh_evidence(moved)
         collection.sweep(relabelled.tolist())
         collection.published.backlog = len(collection.ledger.ids)
@@ -103,67 +100,19 @@ class Solve:
         self._propagate(problem)
         if problem.method.name != "auto":
             return
-        guesses = self._fit(problem)
-        if (
-            guesses is not None
-            and collection.settings.link_weight == "auto"
-            and collection.links.outgoing
-        ):
-            trust = learn_trust(*edges, guesses)
+        content = Content(self._vectors, self._words(), self._frequencies, self._originals)
+        self._refit = refit(problem, self._scores, content, self._calibration)
+        learns = collection.settings.link_weight == "auto" and collection.links.outgoing
+        if learns and self._refit.guesses is not None:
+            trust = learn_trust(*edges, self._refit.guesses)
             if np.abs(trust - self._trust).max() > TRUST_STEP:
                 self._trust, problem = trust, replace(problem, weights=weight_matrix(*edges, trust))
                 self._propagate(problem)
-                self._fit(problem)
+                self._refit = refit(problem, self._scores, content, self._calibration)
 
     def _propagate(self, problem: Problem) -> None:
         self._scores, diagonal = problem.solve(self._scores)
         self._held = diagonal * self._scores.sum(axis=1)
-
-    def _fit(self, problem: Problem) -> Array | None:
-        """Set every document's evidence. Return the class that its content alone suggests."""
-        own = np.zeros_like(self._scores)
-        own[self._seeded] = prior_logits(self._seeds.priors)
-        self._lent, guesses = own / 2, None
-        classes = np.flatnonzero(self._seeds.labels.any(axis=0))
-        if len(self._originals) > 1 and (
-            len(classes) > 1 or len(classes) == len(self._classes) == 1
-        ):
-            basis = Basis.of(self._vectors, self._originals, self._frequencies)
-            corpus = Corpus(basis, self._vectors, self._words())
-            training = Training(corpus, problem.weights, self._originals)
-            if len(classes) == 1:
-                examples = self._seeded[self._seeds.labels.any(axis=1)]
-                detector, logits = fit_detector(training, examples)
-                self._judge = Judge(classes, basis, detector, np.zeros(0), np.zeros(0))
-                mine, lent = (1 - SMOOTHING) * detector.logits(corpus), SMOOTHING * logits
-            else:
-                stale = self._extent or not len(self._calibration)
-                found = fit(
-                    training, problem, self._scores, classes, None if stale else self._calibration
-                )
-                self._calibration, self._calibrated_on = (
-                    found.weights,
-                    self._extent or self._calibrated_on,
-                )
-                weights, log_sizes = (
-                    found.weights[:-1] / found.size,
-                    found.weights[-1] * found.log_sizes,
-                )
-                self._judge = Judge(
-                    classes,
-                    basis,
-                    found.experts,
-                    weights.astype(np.float32),
-                    log_sizes.astype(np.float32),
-                )
-                mine, lent = self._judge.mix(found.terms)
-                guesses = (found.terms[VECTORS] + found.terms[WORDS]).argmax(axis=1)
-                guesses[training.counted[:, 0] == 0] = -1
-            own[:, classes] += mine
-            self._lent[:, classes] += lent
-        degrees = np.maximum(problem.weights.sum(axis=1), 1e-30)[:, None]
-        self._evidence = own + problem.weights @ self._lent / degrees
-        return guesses
 
 
 @cache

@@ -39,7 +39,7 @@ class Rows(Table):
         return take_rows(self.pool, rows)
 
     def frozen(self, count: int) -> Callable[[], tuple[Array, Array, Array]]:
-        """Copy the first rows quickly. Return a call, for any thread, that gives what `take` would."""
+        """Copy the first rows quickly. Return a call that `take`s them all, on any thread."""
         pool = Pool(
             self.spans[:count].copy(), self.keys[: self.end].copy(), self.values[: self.end].copy()
         )

@@ -58,7 +58,6 @@ class Training:
         self.counted = np.zeros((weights.shape[0], 1), np.float32)  # a copy adds no knowledge
         self.counted[originals] = 1
         self._weights = weights
-        self._degrees = np.maximum(weights.sum(axis=1), 1e-30)[:, None].astype(np.float32)
         sample = corpus.vectors(sampled(originals))
         spread = (sample.T @ sample / len(sample)).astype(np.float64)
         spread += (SHRINKAGE * np.trace(spread) / max(len(spread), 1) + 1e-12) * np.eye(len(spread))
@@ -66,7 +65,7 @@ class Training:
 
     def around(self, values: Array) -> Array:
         """Each node's weighted mean of its neighbours' values."""
-        return self._weights @ values / self._degrees  # type: ignore[no-any-return]
+        return neighbours_mean(self._weights, values)
 
     def kernels(self, nodes: Array) -> tuple[Array, Array]:
         """The inner products among some documents: of their vectors, and of their words."""
@@ -104,7 +103,7 @@ class Training:
 
     def smoothed(self, terms: list[Array], nodes: Array) -> Array:
         """The five terms as they reach some nodes, stacked on a last axis."""
-        near = [self._weights[nodes] @ term / self._degrees[nodes] for term in terms[VECTORS:]]
+        near = [neighbours_mean(self._weights[nodes], term) for term in terms[VECTORS:]]
         halves = [(terms[VECTORS + at][nodes] + near[at]) / 2 for at in range(2)]
         return np.stack([terms[GRAPH][nodes], terms[SUPERVISED][nodes], *halves, near[2]], -1)
 
@@ -120,6 +119,11 @@ class Training:
 
     def _size(self, values: Array) -> float:
         return max(float(np.sqrt(np.square(values[sampled(self.originals)]).mean())), 1e-6)
+
+
+def neighbours_mean(rows: sp.csr_array, values: Array) -> Array:
+    """D⁻¹W · values, for some rows of W."""
+    return rows @ values / np.maximum(rows.sum(axis=1), np.float32(1e-30))[:, None]  # type: ignore[no-any-return]
 
 
 def graph_logits(scores: Array) -> Array:

@@ -17,10 +17,11 @@ from streamssl.propagation.experts import (
     Experts,
     centred,
     graph_logits,
+    neighbours_mean,
 )
-from streamssl.propagation.rare import SMOOTHING, Detector
+from streamssl.propagation.rare import SMOOTHING, Detector, belonging
 
-UNFAMILIAR = 0.1  # where label mass is this share of the average, confidence is halved
+FAMILIAR = 0.6  # confidence falls where the top class's density is below this share of the usual
 STANDS_OUT = 2  # before a lone class has a detector, it takes this many times its average mass
 
 
@@ -30,14 +31,14 @@ class Judge(NamedTuple):
     classes: Array
     basis: Basis
     models: Experts | Detector
-    weights: Array  # of the five terms
+    weights: Array  # of the five terms, or a detector's line
     log_sizes: Array
 
     def opinions(self, corpus: Corpus) -> tuple[Array, Array]:
         """Return the documents' own logits, and those that they lend their neighbours."""
         if isinstance(self.models, Detector):
-            logits = self.models.logits(corpus)
-            return (1 - SMOOTHING) * logits, SMOOTHING * logits
+            likeness = self.models.likeness(corpus)
+            return (1 - SMOOTHING) * likeness, SMOOTHING * likeness
         supervised, vectors, words = self.models.opinions(corpus)
         vote = softmax(vectors + words, axis=1)
         return self.mix([vote, supervised, vectors, words, vote])
@@ -57,13 +58,14 @@ class Judge(NamedTuple):
 
 class Model(Table):
     PER_NODE = ("evidence", "lent")
-    SAVED = ("stored_judge", "calibration", "calibrated_on")
+    SAVED = ("stored_judge", "calibration", "calibrated_on", "usual_density")
 
     def __init__(self) -> None:
         self.evidence = np.zeros((0, 0), np.float32)
         self.lent = np.zeros((0, 0), np.float32)
         self.judge: Judge | None = None
-        self.calibration = np.zeros(0)
+        self.calibration: Array | None = None
+        self.usual_density = 1.0  # of the densest class at a document
         self.calibrated_on = 0  # documents times labels
 
     @property
@@ -95,18 +97,20 @@ class Model(Table):
             own[:, self.judge.classes] += opinions[0]
             lent[:, self.judge.classes] += opinions[1]
         self.lent[nodes] = lent
-        self.evidence[nodes] = own + near @ self.lent / np.maximum(near.sum(axis=1), 1e-30)[:, None]
+        self.evidence[nodes] = own + neighbours_mean(near, self.lent)
 
     def chances(self, densities: Array, evidence: Array, present: Array) -> tuple[Array, Array]:
         """Return the chance of each of the `present` classes, and of the top one being right.
 
         `densities` are scores that average one over the documents, for each class.
         """
-        familiarity = densities.mean(axis=1)
-        reached = familiarity[:, None] > 0
+        reached = densities.any(axis=1, keepdims=True)
         known = np.isin(present, self.judge.classes if self.judge else [])
         if len(present) == 1:
-            odds = evidence if known.all() else np.log(densities / STANDS_OUT + 1e-9)
+            if self.judge and known.all():
+                odds = belonging(evidence, self.judge.weights)
+            else:
+                odds = evidence + np.log(densities / STANDS_OUT + 1e-9)
             return reached * expit(odds), reached[:, 0] * expit(odds[:, 0])
         weight = 1.0
         if known.sum() == 1:  # a detector's logits mean nothing beside a second class
@@ -116,7 +120,9 @@ class Model(Table):
             if not known.all():  # the models cannot speak against a class that they never saw
                 evidence = evidence + ~known * evidence[:, known].max(axis=1, keepdims=True)
         chances = reached * softmax(weight * graph_logits(densities) + evidence, axis=1)
-        return chances, chances.max(axis=1) * familiarity**2 / (familiarity**2 + UNFAMILIAR**2)
+        top = np.arange(len(chances)), chances.argmax(axis=1)
+        familiarity = np.minimum(densities[top] / (FAMILIAR * self.usual_density), 1)
+        return chances, chances[top] * familiarity
 
 
 def prior_logits(priors: Array) -> Array:

@@ -1,0 +1,66 @@
+"""The part of a global solve that is `auto`'s own: new models, and every document's evidence."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamssl.arrays import Array
+from streamssl.propagation.corpus import Basis, Corpus, sampled
+from streamssl.propagation.experts import VECTORS, WORDS, Training, neighbours_mean
+from streamssl.propagation.fitting import fit
+from streamssl.propagation.model import Judge, prior_logits
+from streamssl.propagation.problem import Problem
+from streamssl.propagation.rare import SMOOTHING, fit_detector
+
+
+class Content(NamedTuple):
+    """The documents' features, as the graph stores them."""
+
+    vectors: Array
+    words: tuple[Array, Array, Array]
+    frequencies: Array
+    originals: Array
+
+
+class Refit(NamedTuple):
+    judge: Judge | None
+    evidence: Array
+    lent: Array
+    calibration: Array | None
+    guesses: Array | None  # the class that each document's content alone suggests, or -1
+    usual_density: float
+
+
+def refit(problem: Problem, scores: Array, content: Content, calibration: Array | None) -> Refit:
+    """Without a `calibration` to keep, make a new one."""
+    own = np.zeros_like(scores)
+    own[problem.seeded] = prior_logits(problem.seeds.priors)
+    lent, judge, guesses = own / 2, None, None
+    masses = problem.class_masses().astype(np.float32)
+    classes = np.flatnonzero(problem.seeds.labels.any(axis=0))
+    lone = len(classes) == np.isfinite(masses).sum() == 1
+    if len(content.originals) > 1 and (lone or len(classes) > 1):
+        basis = Basis.of(content.vectors, content.originals, content.frequencies)
+        corpus = Corpus(basis, content.vectors, content.words)
+        training = Training(corpus, problem.weights, content.originals)
+        if lone:
+            examples = problem.seeded[problem.seeds.labels.any(axis=1)]
+            detector, line, likeness = fit_detector(training, examples)
+            judge = Judge(classes, basis, detector, line, np.zeros(0))
+            opinions = judge.opinions(corpus)[0], SMOOTHING * likeness
+        else:
+            found = fit(training, problem, scores, classes, calibration)
+            calibration = found.weights.astype(np.float32)
+            weights, log_sizes = calibration[:-1] / found.size, calibration[-1] * found.log_sizes
+            judge = Judge(classes, basis, found.experts, weights, log_sizes)
+            opinions = judge.mix(found.terms)
+            guesses = (found.terms[VECTORS] + found.terms[WORDS]).argmax(axis=1)
+            guesses[training.counted[:, 0] == 0] = -1
+        own[:, classes] += opinions[0]
+        lent[:, classes] += opinions[1]
+    densest = (scores[sampled(np.flatnonzero(scores.any(axis=1)))] / masses).max(axis=1, initial=0)
+    usual = (
+        problem.method.leak * float(problem.weights.sum()) * densest.mean() if len(densest) else 0
+    )
+    evidence = own + neighbours_mean(problem.weights, lent)
+    return Refit(judge, evidence, lent, calibration, guesses, float(usual) or 1.0)
