@@ -9,13 +9,22 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+}
 
 
 def compiled(function: Function) -> Function:
     """Compile with numba: cached on disk, without the GIL, and free to reorder sums."""
-    fastmath = {"reassoc", "contract", "nsz", "arcp"}
-    jit = numba.njit(cache=True, nogil=True, fastmath=fastmath, error_model="numpy")
-    return cast(Function, jit(function))
+    return cast(Function, numba.njit(_nrt=True, **_OPTIONS)(function))
+
+
+def leaf(function: Function) -> Function:
+    """Compile a kernel that allocates nothing, and so can skip numba's atomic reference counts."""
+    return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
 
 
 def enlarged(array: Array, *shape: int) -> Array:
@@ -23,6 +32,12 @@ def enlarged(array: Array, *shape: int) -> Array:
     larger = np.zeros(shape + array.shape[len(shape) :], array.dtype)
     larger[tuple(map(slice, array.shape))] = array
     return larger
+
+
+def distinct(nodes: Array) -> Array:
+    """np.unique, which for integers takes a hashing path ten times slower than this sort."""
+    nodes = np.sort(nodes)
+    return cast(Array, nodes[np.diff(nodes, prepend=-1) > 0])
 
 
 def unit_rows(matrix: Array) -> Array:

@@ -245,8 +245,9 @@ class Collection(Table):
             if (column := self.ledger.given(node)) is not None:
                 seeds.labels[row, column] = 1
                 self._score_guess(node, column)
-            for column, chance in self.ledger.priors.get(node, {}).items():
-                seeds.priors[row, column] = chance
+            else:  # a given label leaves no room for a prior
+                for column, chance in self.ledger.priors.get(node, {}).items():
+                    seeds.priors[row, column] = chance
         before = self.field.given[nodes]
         gone = self.field.set_seeds(nodes, seeds, self.graph.edges)
         self.published.mark(nodes, first=True)

@@ -12,6 +12,7 @@ from streamssl.engine.solving import Solve
 from streamssl.features.encoding import load_encoder
 from streamssl.messages import Deletion, Message, RefusedError
 from streamssl.settings import Settings
+from streamssl.threads import one_blas_thread
 
 MAX_COLLECTIONS = 10_000
 
@@ -105,7 +106,10 @@ class Engine:
     def snapshot(self) -> dict[str, Array]:
         return snapshot.to_arrays(
             {
-                name: (snapshot.signature(one.settings), snapshot.state_of(one))
+                name: (
+                    snapshot.signature(one.settings),
+                    snapshot.state_of(one, len(one.ledger.ids)),
+                )
                 for name, one in self.collections.items()
             }
         )
@@ -146,4 +150,5 @@ class Engine:
             except RefusedError as error:
                 outcome.refused.append((place, str(error)))
         if len(outcome.facts) > before:
-            collection.apply(batch)
+            with one_blas_thread():
+                collection.apply(batch)

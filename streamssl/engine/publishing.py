@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from streamssl.arrays import Array, Table
+from streamssl.arrays import Array, Table, distinct
 from streamssl.results import Result, Source, Update
 
 NONE, INFERRED, GIVEN = range(3)
@@ -102,7 +102,7 @@ class Published(Table):
         nodes, self._queue = queued[:limit], [queued[limit:]]
         start = max(self.backlog - (limit - len(nodes)), 0)
         older, self.backlog = np.arange(start, self.backlog), start
-        return np.unique(np.concatenate([nodes, older]))
+        return distinct(np.concatenate([nodes, older]))
 
     def record(
         self, nodes: Array, reading: Reading, classes: list[str]

@@ -22,9 +22,15 @@ def signature(settings: Settings) -> dict[str, Any]:
     return shaping | {"layout": LAYOUT}
 
 
-def state_of(table: Table) -> dict[str, Any]:
-    parts = {name: getattr(table, name) for name in (*table.PER_NODE, *table.SAVED)}
-    return {name: state_of(p) if isinstance(p, Table) else p for name, p in parts.items()}
+def state_of(table: Table, nodes: int) -> dict[str, Any]:
+    """Leave out the room that is reserved beyond the first `nodes`."""
+    state = {name: getattr(table, name) for name in (*table.PER_NODE, *table.SAVED)}
+    for name, part in state.items():
+        if isinstance(part, Table):
+            state[name] = state_of(part, nodes)
+        elif name in table.PER_NODE:
+            state[name] = part[:nodes]
+    return state
 
 
 def set_state(table: Table, state: dict[str, Any]) -> None:

@@ -2,10 +2,8 @@
 
 import time
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from streamssl.engine.collection import Collection
 from streamssl.graph.edges import NEAR, weight_matrix
@@ -14,9 +12,10 @@ from streamssl.propagation.bandwidth import tune_sigma
 from streamssl.propagation.problem import Problem
 from streamssl.propagation.refit import Content, refit
 from streamssl.propagation.trust import learn_trust
+from streamssl.threads import one_blas_thread
 
 # Calibration runs the method three times more. A collection up to this size has it redone
-# whenever it is at rest; any collection, when documents times labels has changed fourfold.
+# whenever it is at rest; any collection, when documents times labels has changed eightfold.
 ALWAYS_CALIBRATED = 30_000
 TRUST_STEP = 0.3  # a larger change of trust is worth solving again for
 
@@ -43,14 +42,14 @@ class Solve:
         self._words = graph.space.vocabulary.rows.frozen(self._size)
         self._frequencies = graph.space.vocabulary.buckets[:, 0].copy()
         self._extent = self._documents * int(self._seeds.labels.sum())
-        current = self._extent / 4 < model.calibrated_on < self._extent * 4
+        current = self._extent / 8 < model.calibrated_on < self._extent * 8
         keep = current and not (at_rest and self._size <= ALWAYS_CALIBRATED)
         self._calibration = model.calibration if keep else None
         field.touched[:] = False
 
     def run(self) -> None:
         started = time.perf_counter()
-        with _pools().limit(limits=1, user_api="blas"):  # idle BLAS threads spin on our cores
+        with one_blas_thread():
             self._solve()
         self.seconds = time.perf_counter() - started
 
@@ -113,8 +112,3 @@ class Solve:
     def _propagate(self, problem: Problem) -> None:
         self._scores, diagonal = problem.solve(self._scores)
         self._held = diagonal * self._scores.sum(axis=1)
-
-
-@cache
-def _pools() -> ThreadpoolController:
-    return ThreadpoolController()

@@ -35,7 +35,8 @@ def _sum_tokens(weights: Array, tokens: Array, ends: Array) -> Array:
     sums = np.zeros((len(ends), weights.shape[1]), np.float32)
     start = 0
     for text, end in enumerate(ends):
-        for token in tokens[start:end]:
+        for at in range(start, end):
+            token = tokens[at]
             for axis in range(weights.shape[1]):
                 sums[text, axis] += weights[token, axis]
         start = end

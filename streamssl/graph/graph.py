@@ -6,7 +6,6 @@ from streamssl.arrays import Array, Table
 from streamssl.features.encoding import Features
 from streamssl.graph.edges import COPY, NEAR, Edges
 from streamssl.graph.index import Index
-from streamssl.graph.measure import EUCLIDEAN
 from streamssl.graph.nearest import Found, Lists, forget, offer, search
 from streamssl.graph.space import Space, fingerprints
 from streamssl.graph.weights import listed_pairs, rank_profile, weigh
@@ -117,26 +116,31 @@ class Graph(Table):
             words.measure(nodes)
         if not self.nearest.shape[1]:
             return
-        self._index(nodes)
-        if outgrown and words.counted <= 2 * EXACT_UP_TO and len(everyone) > len(nodes):
-            # How rare a word is was a poor guess while documents were few: measure them again.
-            nodes, self.sizes[everyone] = everyone, 0
-            self.edges.clear(everyone, NEAR)
-        self._reweigh(offer(self.lists, nodes, self._search(nodes), self.profile, True))
-
-    def _index(self, nodes: Array) -> None:
         if len(self._originals) <= EXACT_UP_TO // (2 if self.index.built else 1):
             self.index.drop()
-            return
-        nodes = nodes if self.index.built else np.flatnonzero(self.searchable)
-        self.index.add(nodes, self.space.sketches(nodes), self.space.metric == EUCLIDEAN)
+            if outgrown:  # how rare a word is was a poor guess while documents were fewer
+                nodes, self.sizes[everyone] = everyone, 0
+                self.edges.clear(everyone, NEAR)
+            found = self._search(nodes)
+        else:
+            found = self._measure(nodes, self._index(nodes))
+        self._reweigh(offer(self.lists, nodes, found, self.profile, True))
+
+    def _index(self, nodes: Array) -> Array:
+        """Add nodes to the index, and return what it proposes for them."""
+        if not self.index.built:
+            older = np.setdiff1d(np.flatnonzero(self.searchable), nodes)
+            self.index.add(older, self.space.sketches(older))
+        sketches = self.space.sketches(nodes)
+        proposed = self.index.propose(nodes, sketches, self.nearest.shape[1] + 1, among_them=True)
+        self.index.add(nodes, sketches)
+        return proposed
 
     def _search(self, nodes: Array) -> Found:
-        if self.index.built:
-            proposed = self.index.query(self.space.sketches(nodes), self.nearest.shape[1] + 1)
-        else:
-            proposed = np.tile(np.flatnonzero(self.searchable), (len(nodes), 1))
-        return self._measure(nodes, proposed)
+        if not self.index.built:
+            return self._measure(nodes, np.tile(np.flatnonzero(self.searchable), (len(nodes), 1)))
+        sketches, count = self.space.sketches(nodes), self.nearest.shape[1] + 1
+        return self._measure(nodes, self.index.propose(nodes, sketches, count, among_them=False))
 
     def _measure(self, nodes: Array, proposed: Array) -> Found:
         points, proposed = self.space.points, proposed.astype(np.int32)

@@ -1,60 +1,114 @@
 """hnswlib, kept away from the calls that crash it."""
 
+from concurrent.futures import Future
 from typing import Any
 
 import hnswlib
 import numpy as np
 
-from streamssl.arrays import Array, Table
+from streamssl.arrays import Array, Table, leaf
+from streamssl.threads import SMALLEST_PART, helpers, in_parts
 
 LINKS, BUILD_EFFORT = 12, 32
-THREADS_FROM = 64  # a smaller batch is not worth starting threads for
 
 
 class Index(Table):
-    """Proposes neighbours. A node is its own label, so a reused node reuses its entry."""
+    """Proposes neighbours. A node is its own label, so a reused node reuses its entry.
+
+    A batch is inserted by one helper thread while the engine goes on, which also makes the
+    index the same in every run. Every other call waits for that thread first.
+    """
 
     SAVED = ("state",)
 
     def __init__(self) -> None:
-        self._hnsw: Any = None
+        self._index: Any = None
+        self._adding: Future[None] | None = None
 
     @property
     def built(self) -> bool:
-        return self._hnsw is not None
+        return self._index is not None
 
-    def add(self, nodes: Array, sketches: Array, euclidean: bool) -> None:
-        if self._hnsw is None:
-            self._hnsw = hnswlib.Index("l2" if euclidean else "ip", sketches.shape[1])
-            self._hnsw.init_index(2 * len(nodes), M=LINKS, ef_construction=BUILD_EFFORT)
-        needed = self._hnsw.element_count + len(nodes)
-        if needed > self._hnsw.max_elements:  # an overfull add would insert only a part
-            self._hnsw.resize_index(needed * 3 // 2)
-        self._hnsw.add_items(sketches, nodes, num_threads=_threads(nodes))
+    def add(self, nodes: Array, sketches: Array) -> None:
+        if not self.built:
+            self._index = hnswlib.Index("l2", sketches.shape[1])
+            self._index.init_index(len(nodes) + 1, M=LINKS, ef_construction=BUILD_EFFORT)
+        index = self._idle()
+        needed = index.element_count + len(nodes)
+        if needed > index.max_elements:  # an overfull add would insert only a part
+            index.resize_index(needed * 3 // 2)
+        if len(nodes) >= SMALLEST_PART:
+            self._adding = helpers.submit(index.add_items, sketches, nodes, 1)
+        elif len(nodes):
+            index.add_items(sketches, nodes, 1)
 
     def remove(self, nodes: Array) -> None:
         for node in nodes.tolist():
-            self._hnsw.mark_deleted(node)
+            self._idle().mark_deleted(node)
 
     def drop(self) -> None:
-        self._hnsw = None
+        self._idle()
+        self._index = None
 
-    def query(self, sketches: Array, count: int) -> Array:
-        """Return `count` proposals a row, or fewer where deletions have cut a region off."""
-        try:
-            found, _ = self._hnsw.knn_query(sketches, count, num_threads=_threads(sketches))
-        except RuntimeError:
-            return self.query(sketches, count // 2) if count else np.zeros((len(sketches), 0))
-        return np.asarray(found)
+    def propose(self, nodes: Array, sketches: Array, count: int, among_them: bool) -> Array:
+        """Return `count` nodes near each sketch, or -1. Those not yet added can be among them."""
+        index = self._idle()
+        found = np.full((len(nodes), count), -1, np.int32)
+        distances = np.full((len(nodes), count), np.inf, np.float32)
+
+        def query(rows: slice) -> None:
+            for most in (count, count // 2, 1):  # deletions may have cut a region off
+                try:
+                    found[rows, :most], distances[rows, :most] = index.knn_query(
+                        sketches[rows], most, 1
+                    )
+                    break
+                except RuntimeError:
+                    continue
+            if among_them:
+                _let_in(
+                    found[rows],
+                    distances[rows],
+                    centred[rows] @ centred.T,
+                    squares[rows],
+                    squares,
+                    nodes,
+                )
+
+        centred = sketches - sketches.mean(axis=0)
+        squares = np.square(centred).sum(axis=1)
+        in_parts(query, len(nodes))
+        return found
 
     @property
     def state(self) -> dict[str, Any] | None:
-        return self._hnsw.__getstate__()[0] if self.built else None
+        return self._idle().__getstate__()[0] if self.built else None
 
     @state.setter
     def state(self, state: dict[str, Any] | None) -> None:
-        self._hnsw = state and hnswlib.Index(state)
+        self._index = state and hnswlib.Index(state)
+
+    def _idle(self) -> Any:
+        if self._adding:
+            self._adding.result()
+            self._adding = None
+        return self._index
 
 
-def _threads(batch: Array) -> int:
-    return -1 if len(batch) >= THREADS_FROM else 1
+@leaf
+def _let_in(
+    found: Array, distances: Array, dots: Array, own: Array, squares: Array, nodes: Array
+) -> None:
+    """Replace each row's farthest proposals by nearer nodes of the batch."""
+    for row in range(len(found)):
+        farthest = found.shape[1] - 1
+        limit = distances[row, farthest] - own[row]
+        for column in range(len(nodes)):
+            distance = squares[column] - np.float32(2) * dots[row, column]
+            if distance < limit:
+                found[row, farthest], distances[row, farthest] = nodes[column], distance + own[row]
+                for place in range(found.shape[1]):
+                    farthest = (
+                        place if distances[row, place] > distances[row, farthest] else farthest
+                    )
+                limit = distances[row, farthest] - own[row]

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamssl.arrays import Array, compiled
+from streamssl.arrays import Array, compiled, leaf
 from streamssl.features.words import table_size
 from streamssl.graph.rows import SIZE, Pool, entries
 from streamssl.graph.vocabulary import rarity
+from streamssl.intrinsics import prefetch
 
 COSINE, EUCLIDEAN, JS = range(3)
 UNIT = 32767  # unit vectors are stored as 16-bit integers
 HALF_WORDS = 50  # with this many distinct words, words count as much as the vector
+AHEAD = 3  # candidates whose memory is being fetched
 UNRELATED = 1e-3  # a similarity below this is rounding, and makes no edge
 
 
@@ -36,7 +38,7 @@ def word_share(words: Array) -> Array:
 def word_table(points: Points, node: int) -> tuple[Array, Array]:
     """Return a document's terms and their weights as a hash table, to compare many against."""
     words = points.words
-    terms = np.zeros(table_size(words.spans[node, SIZE]), np.int32)
+    terms = np.zeros(table_size(4 * words.spans[node, SIZE]), np.int32)
     weights = np.empty(len(terms), np.float32)
     for at in entries(words, node):
         slot = words.keys[at] & (len(terms) - 1)
@@ -49,7 +51,7 @@ def word_table(points: Points, node: int) -> tuple[Array, Array]:
     return terms, weights
 
 
-@compiled
+@leaf
 def measure(
     points: Points, node: int, table: tuple[Array, Array], others: Array, distances: Array
 ) -> None:
@@ -61,15 +63,25 @@ def measure(
     metric, vectors, (spans, keys, values), lengths = points[:4]
     terms, weights = table
     width, mask = vectors.shape[1], len(terms) - 1
-    own = vectors[node].astype(np.float32)
-    for row, other in enumerate(others):
+    own = vectors[node]
+    for other in others:
+        prefetch(spans, other, 0)
+    for row in range(-AHEAD, len(others)):
+        if row + AHEAD < len(others):
+            prefetch(keys, spans[others[row + AHEAD], 0], 0)
+            prefetch(lengths, others[row + AHEAD], 0)
+            for offset in range(0, min(vectors.strides[0], 1024), 64):
+                prefetch(vectors, others[row + AHEAD], offset)
+        if row < 0:
+            continue
+        other = others[row]
         total = np.float32(0)
         if metric == COSINE:
             for axis in range(width):
-                total += own[axis] * np.float32(vectors[other, axis])
+                total += np.float32(own[axis]) * np.float32(vectors[other, axis])
         elif metric == JS:
             for axis in range(width):
-                total += _shared_bits(own[axis], np.float32(vectors[other, axis]))
+                total += _shared_bits(np.float32(own[axis]), np.float32(vectors[other, axis]))
         else:
             squares = 0.0  # in double precision, where no float32 difference overflows
             for axis in range(width):
@@ -77,7 +89,8 @@ def measure(
             distances[row, 0] = distances[row, 1] = np.sqrt(squares)
             continue
         overlap = np.float32(0)
-        for at in range(spans[other, 0], spans[other, 0] + spans[other, SIZE]):
+        start = np.uint64(spans[other, 0])  # unsigned, so that no index is checked for its sign
+        for at in range(start, start + np.uint64(spans[other, SIZE])):
             slot = keys[at] & mask
             while terms[slot]:
                 if terms[slot] == keys[at]:

@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamssl.arrays import Array, compiled
+from streamssl.arrays import Array, compiled, leaf
 from streamssl.graph.measure import Points, measure, word_table
 from streamssl.graph.rows import entries
 from streamssl.graph.vocabulary import RECENT
+from streamssl.intrinsics import prefetch
+from streamssl.threads import in_parts
 
 WORD_PROPOSALS = 24  # documents proposed by a document's rarest words
+RARE = 20 * RECENT  # the latest users of a commoner word are no better than chance
 EXPANDED = 3  # how many of the best neighbours propose their own
 
 
@@ -27,16 +30,34 @@ class Found(NamedTuple):
     sizes: Array
 
 
-@compiled
 def search(
     points: Points, lists: Lists, searchable: Array, nodes: Array, proposed: Array, widen: bool
 ) -> Found:
     """Measure the proposals. To widen, also those of rare words and of the best neighbours."""
     room = proposed.shape[1] + widen * (WORD_PROPOSALS + EXPANDED * lists.nodes.shape[1])
-    others = np.empty((len(nodes), room), np.int32)
+    others, sizes = np.empty((len(nodes), room), np.int32), np.zeros(len(nodes), np.int32)
     distances = np.empty((len(nodes), room, 2), np.float32)
-    sizes = np.zeros(len(nodes), np.int32)
-    taken = ~searchable
+
+    def search_part(rows: slice) -> None:
+        part = Found(others[rows], distances[rows], sizes[rows])
+        _search(points, lists, searchable, nodes[rows], proposed[rows], widen, part)
+
+    in_parts(search_part, len(nodes))
+    return Found(others, distances, sizes)
+
+
+@compiled
+def _search(
+    points: Points,
+    lists: Lists,
+    searchable: Array,
+    nodes: Array,
+    proposed: Array,
+    widen: bool,
+    result: Found,
+) -> None:
+    others, distances, sizes = result
+    room, taken = others.shape[1], ~searchable
     for row, node in enumerate(nodes):
         found, table = others[row], word_table(points, node)
         taken[node] = True
@@ -57,10 +78,9 @@ def search(
         for other in found[:size]:
             taken[other] = False
         taken[node] = not searchable[node]
-    return Found(others, distances, sizes)
 
 
-@compiled
+@leaf
 def _take(proposals: Array, found: Array, size: int, room: int, taken: Array) -> int:
     for other in proposals:
         if size < room and other >= 0 and not taken[other]:
@@ -78,6 +98,8 @@ def _take_by_words(points: Points, node: int, found: Array, size: int, taken: Ar
         frequencies[at] = points.buckets[term & mask, 0]
     for _ in range(len(terms)):
         rarest = frequencies.argmin()
+        if frequencies[rarest] > RARE:
+            break
         users = points.buckets[terms[rarest] & mask, 1 : 1 + min(frequencies[rarest], RECENT)]
         size = _take(users, found, size, room, taken)
         frequencies[rarest] = np.iinfo(np.int32).max
@@ -99,6 +121,9 @@ def offer(lists: Lists, nodes: Array, found: Found, profile: Array, both_ways: b
     for row, node in enumerate(nodes):
         candidates, before = found.others[row, : found.sizes[row]], lists.nodes[node].copy()
         had, first = lists.sizes[node], count
+        for other in candidates:
+            prefetch(lists.distances, other, 0)
+            prefetch(lists.nodes, other, 0)
         for at, other in enumerate(candidates):
             first = min(first, _insert(lists, node, other, found.distances[row, at, 0]))
         for rank in range(first, lists.sizes[node]):
@@ -122,7 +147,7 @@ def offer(lists: Lists, nodes: Array, found: Found, profile: Array, both_ways: b
     return pairs[:size]
 
 
-@compiled
+@leaf
 def _insert(lists: Lists, node: int, other: int, distance: float) -> int:
     """Return the rank that `other` took, or the list's room if it took none."""
     nodes, distances, sizes = lists
@@ -139,7 +164,7 @@ def _insert(lists: Lists, node: int, other: int, distance: float) -> int:
     return int(rank)
 
 
-@compiled
+@leaf
 def rank_of(lists: Lists, node: int, other: int) -> int:
     """The place of `other` in a node's list, or the list's room if it has none."""
     for rank in range(lists.sizes[node]):

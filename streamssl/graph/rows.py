@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamssl.arrays import Array, Table, compiled
+from streamssl.arrays import Array, Table, compiled, leaf
+from streamssl.intrinsics import prefetch
 
 START, SIZE, ROOM = range(3)
 
@@ -22,13 +23,22 @@ class Rows(Table):
     """A row that outgrows its room moves to the pool's end; a full pool is packed anew."""
 
     PER_NODE = ("spans",)
-    SAVED = ("keys", "values", "end")
+    SAVED = ("used",)
 
     def __init__(self) -> None:
         self.spans = np.zeros((0, 3), np.int64)
         self.keys = np.zeros(0, np.int32)
         self.values = np.zeros(0, np.float32)
         self.end = 0
+
+    @property
+    def used(self) -> tuple[Array, Array]:
+        return self.keys[: self.end], self.values[: self.end]
+
+    @used.setter
+    def used(self, used: tuple[Array, Array]) -> None:
+        self.keys, self.values = used
+        self.end = len(self.keys)
 
     @property
     def pool(self) -> Pool:
@@ -40,9 +50,7 @@ class Rows(Table):
 
     def frozen(self, count: int) -> Callable[[], tuple[Array, Array, Array]]:
         """Copy the first rows quickly. Return a call that `take`s them all, on any thread."""
-        pool = Pool(
-            self.spans[:count].copy(), self.keys[: self.end].copy(), self.values[: self.end].copy()
-        )
+        pool = Pool(self.spans[:count].copy(), *(part.copy() for part in self.used))
         return lambda: take_rows(pool, np.arange(count, dtype=np.int32))
 
     def put(self, rows: Array, bounds: Array, keys: Array, values: Array) -> None:
@@ -86,7 +94,7 @@ def take_rows(pool: Pool, rows: Array) -> tuple[Array, Array, Array]:
     return bounds, keys, values
 
 
-@compiled
+@leaf
 def entries(pool: Pool, row: int) -> range:
     return range(pool.spans[row, START], pool.spans[row, START] + pool.spans[row, SIZE])
 
@@ -96,14 +104,14 @@ def _more_room(size: int) -> int:
     return max(24, size * 3 // 2)
 
 
-@compiled
+@leaf
 def _copy(pool: Pool, row: int, keys: Array, values: Array, to: int) -> None:
     start = pool.spans[row, START]
     for at in range(pool.spans[row, SIZE]):
         keys[to + at], values[to + at] = pool.keys[start + at], pool.values[start + at]
 
 
-@compiled
+@leaf
 def _move_all(pool: Pool, keys: Array, values: Array) -> None:
     end = 0
     for row in range(len(pool.spans)):
@@ -112,18 +120,25 @@ def _move_all(pool: Pool, keys: Array, values: Array) -> None:
         end += pool.spans[row, ROOM]
 
 
-@compiled
+@leaf
 def _assign(
     pool: Pool, end: int, rows: Array, keys: Array, values: Array, changes: Array, first: int
 ) -> tuple[int, int]:
     """Stop early where the pool is full. Return the entries done and the pool's new end."""
     spans, pool_keys, pool_values = pool
     for entry in range(first, len(rows)):
+        prefetch(spans, rows[min(entry + 16, len(rows) - 1)], 0)
+        soon = spans[rows[min(entry + 8, len(rows) - 1)], START]
+        prefetch(pool_keys, soon, 0)
+        prefetch(pool_keys, soon, 64)
+        prefetch(pool_values, soon, 32)
         row, key, value = rows[entry], keys[entry], values[entry]
         start, size = spans[row, START], spans[row, SIZE]
-        at = start
-        while at < start + size and pool_keys[at] != key:
-            at += 1
+        at, present = start + size, pool_keys[start : start + size]
+        for place in range(len(present)):
+            if present[place] == key:
+                at = start + place
+                break
         if at < start + size:
             changes[entry] = value - pool_values[at]
             pool_values[at] = value

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamssl.arrays import Array, Table, compiled
+from streamssl.arrays import Array, Table, compiled, leaf
 from streamssl.graph.rows import Pool, Rows, entries
 
 MAX_BUCKETS = 1 << 20
@@ -49,7 +49,7 @@ def rarity(frequency: Array, documents: int) -> Array:
     return np.log((documents + 2) / (frequency + 1))  # type: ignore[no-any-return]
 
 
-@compiled
+@leaf
 def _count(pool: Pool, buckets: Array, nodes: Array, change: int) -> None:
     for node in nodes:
         for at in entries(pool, node):

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from streamssl.arrays import Array, compiled
+from streamssl.intrinsics import add_row, prefetch
 
 MAX_STEPS = 2000
 
@@ -46,9 +47,8 @@ def _multiply(
     for node in range(len(x)):
         total[:] = 0
         for at in range(bounds[node], bounds[node + 1]):
-            other, weight = others[at], weights[at]
-            for column in range(len(total)):
-                total[column] += weight * x[other, column]
+            prefetch(x, others[min(at + 24, len(others) - 1)], 0)
+            add_row(total, weights[at], x, others[at])
         for column in range(len(total)):
             product[node, column] = diagonal[node] * x[node, column] - total[column]
             dots[column] += np.float64(product[node, column]) * x[node, column]

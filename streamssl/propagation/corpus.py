@@ -10,8 +10,8 @@ from streamssl.arrays import Array, compiled, unit_rows
 from streamssl.graph.measure import word_share
 from streamssl.graph.vocabulary import rarity
 
-CHUNK = 8192  # vectors are widened to float32 this many at a time
-SAMPLE = 10_000  # enough for a mean and a covariance
+CHUNK = 512  # vectors are widened to float32 this many at a time, which stay in cache
+SAMPLE = 8000  # enough for a mean and a covariance
 
 
 class Basis(NamedTuple):
@@ -46,11 +46,17 @@ class Corpus:
 
     def project(self, weights: Array) -> Array:
         """x · weights, for every document."""
-        return np.concatenate([self.vectors(rows) @ weights for rows in self._chunks()])
+        weights = (weights * self._basis.scale).astype(np.float32)
+        products = [self._vectors[rows].astype(np.float32) @ weights for rows in self._chunks()]
+        return np.concatenate(products) - self._basis.centre @ weights  # type: ignore[no-any-return]
 
     def gather(self, memberships: Array) -> Array:
         """xᵀ · memberships."""
-        return np.sum([self.vectors(rows).T @ memberships[rows] for rows in self._chunks()], 0)  # type: ignore[no-any-return]
+        sums = sum(
+            memberships[rows].T @ self._vectors[rows].astype(np.float32) for rows in self._chunks()
+        )
+        centred = sums - np.outer(memberships.sum(axis=0, dtype=np.float64), self._basis.centre)
+        return (centred.T * self._basis.scale).astype(np.float32)  # type: ignore[no-any-return]
 
     def word_profiles(self, contrasts: Array) -> Array:
         """For each column, the unit vector over words that tells its documents from the rest."""

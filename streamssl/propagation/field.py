@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from streamssl.arrays import Array, Table, enlarged
 from streamssl.graph.edges import Edges
 from streamssl.graph.rows import SIZE, Rows
+from streamssl.intrinsics import LANES
 from streamssl.propagation.methods import Method
 from streamssl.propagation.sweeps import System, WorkList, disturb, sweep
 
@@ -31,7 +32,7 @@ class Field(Table):
         self.anchors = np.zeros(0, np.float32)
         self.sources = Rows()  # B
         self.strengths = np.zeros((0, 2))  # how much of B comes from the label, and the prior
-        self.work = WorkList()
+        self.work = WorkList(method.tolerance)
         self.touched = np.zeros(0, np.bool_)  # equations that changed since the last solve began
         self.masses = np.zeros(0)
         self.prior_mass = 0.0
@@ -43,7 +44,7 @@ class Field(Table):
 
     def widen(self, classes: int) -> None:
         if classes > self.width:
-            width = -(-classes // 4) * 4
+            width = -(-classes // LANES) * LANES
             self.scores = enlarged(self.scores, len(self.scores), width)
             self.masses, self.supports = (
                 enlarged(self.masses, width),
@@ -77,7 +78,8 @@ class Field(Table):
         shifts = edges.drain_shifts()
         self.touched[shifts.nodes] = True
         disturb(self._system(edges), self.work.queues, shifts)
-        self.reseat(np.unique(shifts.nodes[self.is_seed(shifts.nodes)]), edges)
+        if self.method.name != "auto" or self.prior_mass:  # auto's labels ignore their degrees
+            self.reseat(np.unique(shifts.nodes[self.is_seed(shifts.nodes)]), edges)
 
     def reseat(self, nodes: Array, edges: Edges) -> None:
         """Bring G and B in step with these seeds' degrees."""

@@ -30,6 +30,11 @@ class Method:
         return cls(settings.method, (1 - settings.alpha) / settings.alpha if spreads else 0.0)
 
     @property
+    def tolerance(self) -> float:
+        """Of the local sweeps. Under `auto`, the linear models steady what sweeps leave undone."""
+        return 0.01 if self.name == "auto" else 0.002
+
+    @property
     def clamps(self) -> bool:
         """Clamped scores are averages of labels. Others add up, so each class's total is evened."""
         return not self.leak
@@ -47,9 +52,8 @@ class Method:
         masses = 1.0 if self.clamps else from_labels + from_priors / max(present.sum(), 1)
         return np.where(present, masses, np.inf)
 
-    def pull(self, degrees: Array, labelled: Array, has_prior: Array) -> Pull:
+    def pull(self, degrees: Array, labelled: Array, guessed: Array) -> Pull:
         degrees = np.where(degrees > 0, degrees, 1)
-        guessed = has_prior & ~labelled
         if self.clamps:  # Zhu et al. 2003, with a prior as one more neighbour
             label = CLAMP * degrees * labelled
             return Pull(label + guessed, label, 1.0 * guessed)

@@ -44,7 +44,7 @@ class Problem:
             return cut(self.weights, sources), diagonal
         if self.method.name == "auto":  # its leak keeps the system well conditioned
             return conjugate.solve(
-                self.weights, diagonal, sources, start, 1e-2 if rough else 3e-4
+                self.weights, diagonal, sources, start, 2e-2 if rough else 2e-3
             ), diagonal
         start = start.astype(np.float64)
         if self.method.clamps:

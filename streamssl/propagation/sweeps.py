@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamssl.arrays import Array, Table, compiled
+from streamssl.arrays import Array, Table, enlarged, leaf
 from streamssl.graph.edges import Shifts
 from streamssl.graph.rows import Pool, entries
+from streamssl.intrinsics import add_row, prefetch
 
-TOLERANCE = 0.01  # a node is updated when its scores could move by this share
-URGENT = 0.25  # a larger share goes first, so a new label never waits behind small ripples
+# A node is updated when its scores could move by some tolerated share. Beyond this share it goes
+# first, so that a new label never waits behind small ripples.
+URGENT = 0.25
 OWED, HELD = range(2)
 HEAD, LENGTH = range(2)
 FAINTEST = 1e-30  # below this, single precision gets slow and then fails
@@ -37,15 +39,15 @@ class WorkList(Table):
     """Two queues, urgent and ordinary. For each node, OWED bounds the size of its residual, and
     HELD is the size of its side of the equation at its last update."""
 
-    PER_NODE = ("balances", "queued", "rings")
-    SAVED = ("cursors",)
+    PER_NODE = ("balances", "queued")
+    SAVED = ("rings", "cursors")
 
-    def __init__(self) -> None:
+    def __init__(self, tolerance: float) -> None:
         self.balances = np.zeros((0, 2), np.float32)
         self.queued = np.zeros((0, 2), np.bool_)
         self.rings = np.zeros((0, 2), np.int32)
         self.cursors = np.zeros((2, 2), np.int64)
-        self.tolerance = TOLERANCE
+        self.tolerance = tolerance
 
     def __len__(self) -> int:
         return int(self.cursors[:, LENGTH].sum())
@@ -58,6 +60,7 @@ class WorkList(Table):
         for queue in range(2):
             self.rings[:, queue] = np.roll(self.rings[:, queue], -self.cursors[queue, HEAD])
         self.cursors[:, HEAD] = 0
+        self.rings = enlarged(self.rings, max(capacity, len(self.rings)))
         super().grow(capacity)
 
     def push(self, nodes: Array) -> None:
@@ -71,7 +74,7 @@ class WorkList(Table):
         self.queued[:], self.cursors[:] = False, 0
 
 
-@compiled
+@leaf
 def disturb(system: System, queues: Queues, shifts: Shifts) -> None:
     """Changing w_ij by Δ changes i's residual by Δ·(x_j − x_i − leak·x_i)."""
     scores, (balances, queued, rings, cursors, tolerance) = system.scores, queues
@@ -84,31 +87,43 @@ def disturb(system: System, queues: Queues, shifts: Shifts) -> None:
             _owe(balances, queued, rings, cursors, tolerance, node, gap * abs(shifts.amounts[at]))
 
 
-@compiled
 def sweep(system: System, queues: Queues, first: Array, budget: int) -> Array:
     """Set x_i = (b_i + Σ w_ij x_j) / (d_i + g_i) for the `first` nodes, then for at most `budget`
     queued ones. Return them all."""
+    updated = np.empty(len(first) + budget, np.int32)
+    total = np.empty(system.scores.shape[1], np.float32)
+    return updated[: _sweep(system, queues, first, updated, total)]
+
+
+@leaf
+def _sweep(system: System, queues: Queues, first: Array, updated: Array, total: Array) -> int:
     edges, trust, leak, anchors, sources, scores, hard = system
     balances, queued, rings, cursors, tolerance = queues
     _, keys, values = edges
-    updated, count = np.empty(len(first) + budget, np.int32), 0
-    total = np.empty(scores.shape[1], np.float32)
+    count = 0
     while count < len(updated):
         node = first[count] if count < len(first) else _pop(queues)
         if node < 0:
             break
         total[:], degree, span = 0, np.float32(0), entries(edges, node)
         for at in span:
-            other, weight = keys[at] >> 2, values[at] * trust[keys[at] & 3]
+            prefetch(scores, keys[at] >> 2, 0)
+            prefetch(balances, keys[at] >> 2, 0)
+        for at in span:
+            weight = values[at] * trust[keys[at] & 3]
             degree += weight
-            for column in range(len(total)):
-                total[column] += weight * scores[other, column]
+            add_row(total, weight, scores, keys[at] >> 2)
         for at in entries(sources, node):
             total[sources.keys[at]] += sources.values[at]
         diagonal = degree + leak * (degree if degree > 0 else 1) + anchors[node]
-        held = total.sum()
+        held = np.float32(0)
+        for column in range(len(total)):
+            held += total[column]
         if hard and held > 0:
-            winner = (total + 1e-6 * held * scores[node]).argmax()  # a tie changes nothing
+            add_row(total, 1e-6 * held, scores, node)  # a tie changes nothing
+            winner = 0
+            for column in range(len(total)):
+                winner = column if total[column] > total[winner] else winner
             total[:] = 0
             total[winner] = diagonal
         step = np.float32(0)
@@ -122,10 +137,10 @@ def sweep(system: System, queues: Queues, first: Array, budget: int) -> Array:
         for at in span:
             owed = step * values[at] * trust[keys[at] & 3]
             _owe(balances, queued, rings, cursors, tolerance, keys[at] >> 2, owed)
-    return updated[:count]
+    return count
 
 
-@compiled
+@leaf
 def _pop(queues: Queues) -> int:
     """The next node that is still owed an update, or -1."""
     balances, queued, rings, cursors, tolerance = queues
@@ -140,14 +155,14 @@ def _pop(queues: Queues) -> int:
     return -1
 
 
-@compiled
+@leaf
 def _owe_all(queues: Queues, nodes: Array, amounts: Array) -> None:
     balances, queued, rings, cursors, tolerance = queues
     for at, node in enumerate(nodes):
         _owe(balances, queued, rings, cursors, tolerance, node, amounts[at])
 
 
-@compiled
+@leaf
 def _owe(
     balances: Array,
     queued: Array,

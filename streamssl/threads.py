@@ -1,0 +1,52 @@
+"""How the engine shares the cores."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+CORES = min(os.cpu_count() or 1, 8)
+SMALLEST_PART = 64
+
+helpers = ThreadPoolExecutor(CORES + 1, "engine")
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+def in_parts(work: Callable[[slice], None], count: int) -> None:
+    """Run work that releases the GIL over `range(count)`, on whichever cores are free."""
+    parts = iter([slice(start, start + SMALLEST_PART) for start in range(0, count, SMALLEST_PART)])
+
+    def drain() -> None:
+        for part in parts:
+            work(part)
+
+    others = [helpers.submit(drain) for _ in range(min(CORES, count // SMALLEST_PART) - 1)]
+    drain()
+    for other in others:
+        if not other.cancel():
+            other.result()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's idle threads spin on the cores that ours need. The last to leave restores them."""
+    with _lock:
+        _limits.append(_limits[0] if _limits else _pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
