@@ -9,7 +9,7 @@
 
 Each peer sees the whole set at once, with exact neighbours. Features: TF-IDF, WordLlama's static
 embeddings, all-MiniLM-L6-v2 (int8, 128 tokens). Classifiers: logistic regression, scikit-learn's
-LabelSpreading (alpha 0.95) and GraphLearning's Poisson learning, the last two with and without links.
+LabelSpreading (alpha 0.95) and GraphLearning's Poisson learning, the last two with links or not.
 """
 
 import json
@@ -37,7 +37,7 @@ from tokenizers import Tokenizer
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 
-# On a disconnected graph Poisson learning does not converge, and would go on for 100,000 iterations.
+# On a disconnected graph Poisson learning never converges, and would go on for 100,000 iterations.
 graphlearning.utils.conjgrad = partial(graphlearning.utils.conjgrad, max_iter=500)
 
 

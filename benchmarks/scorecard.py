@@ -7,9 +7,9 @@
 # ///
 """Score `streamssl label`, at its default settings, against the best peer on each task.
 
-The best peer is picked afterwards, for each cell and each measure, from peers.json. Like is set against
-like: peers that use MiniLM count only under --minilm, where our messages carry its vectors too.
-Exits 0 where the mean lead reaches --lead and no cell trails by more than --slack, on both measures.
+The best peer is picked afterwards, for each cell and each measure, from peers.json. Peers that use
+MiniLM count only under --minilm, where our messages carry its vectors too. Exits 0 where the mean
+lead reaches --lead and no cell trails by more than --slack, on both measures.
 """
 
 import argparse
@@ -66,9 +66,7 @@ def main() -> int:
     options = parser.parse_args()
     table = json.loads(options.peers.read_text())
 
-    print(
-        f"{'set':14} {'labels':7} {'accuracy':>8} {'lead':>6} {'macro-F1':>9} {'lead':>6}  best peer"
-    )
+    print("set            labels  accuracy   lead  macro-F1   lead  best peer")
     leads = []
     for name in options.sets or table:
         for budget in options.budgets:
@@ -81,8 +79,8 @@ def main() -> int:
             lead = [ours[i] - max(peer[i] for peer in peers.values()) for i in (0, 1)]
             leads.append(lead)
             print(
-                f"{name:14} {budget:7} {ours[0]:8.1f} {lead[0]:+6.1f} {ours[1]:9.1f} {lead[1]:+6.1f}"
-                f"  {max(peers, key=peers.__getitem__)}",
+                f"{name:14} {budget:7} {ours[0]:8.1f} {lead[0]:+6.1f}"
+                f" {ours[1]:9.1f} {lead[1]:+6.1f}  {max(peers, key=peers.__getitem__)}",
                 flush=True,
             )
     accuracy, f1 = (mean(column) for column in zip(*leads, strict=True))

@@ -9,7 +9,7 @@
 
 The peers embed with WordLlama and fit once; their imports and file reading are not timed.
 "index" is no labeller: it only embeds the posts, inserts them into hnswlib and queries them.
-Exits 0 where streamssl is --ratio times as fast as the fastest peer and no less accurate than the best.
+Exits 0 where streamssl is --ratio times as fast as the fastest peer, and as accurate as any.
 """
 
 import argparse

@@ -19,12 +19,12 @@ _OPTIONS: dict[str, Any] = {
 
 def compiled(function: Function) -> Function:
     """Compile with numba: cached on disk, without the GIL, and free to reorder sums."""
-    return cast(Function, numba.njit(_nrt=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_OPTIONS | {"_nrt": True})(function))
 
 
 def leaf(function: Function) -> Function:
     """Compile a kernel that allocates nothing, and so can skip numba's atomic reference counts."""
-    return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_OPTIONS | {"_nrt": False})(function))
 
 
 def enlarged(array: Array, *shape: int) -> Array:
@@ -37,7 +37,11 @@ def enlarged(array: Array, *shape: int) -> Array:
 def distinct(nodes: Array) -> Array:
     """np.unique, which for integers takes a hashing path ten times slower than this sort."""
     nodes = np.sort(nodes)
-    return cast(Array, nodes[np.diff(nodes, prepend=-1) > 0])
+    return nodes[np.diff(nodes, prepend=-1) > 0]
+
+
+def any_in_row(matrix: Array) -> Array:
+    return cast(Array, matrix.any(axis=1))
 
 
 def unit_rows(matrix: Array) -> Array:

@@ -1,19 +1,21 @@
 """Two operations that numba does not emit by itself, and that the graph's inner loops wait on."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic as untyped_intrinsic
 
 LANES = 4  # score matrices have a multiple of this many columns
+intrinsic = cast(Callable[[Any], Callable[..., None]], untyped_intrinsic)
 
 
 def _row_address(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
     parts = context.make_array(kind)(context, builder, array)
     stride = builder.extract_value(parts.strides, 0)
-    return cgutils.pointer_add(builder, parts.data, builder.mul(row, stride), cgutils.voidptr_t)
+    return builder.gep(builder.bitcast(parts.data, cgutils.voidptr_t), [builder.mul(row, stride)])
 
 
 @intrinsic

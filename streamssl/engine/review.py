@@ -36,7 +36,7 @@ def suggest(collection: "Collection", count: int) -> Array:
         if bounds[best] >= bounds.max():
             picks.append(best)
             covered, bounds[best] = np.maximum(covered, likeness[best]), -1
-    return pool[picks]  # type: ignore[no-any-return]
+    return pool[picks]
 
 
 def suspects(collection: "Collection", count: int) -> tuple[Array, Reading]:

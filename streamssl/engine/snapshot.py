@@ -59,7 +59,7 @@ def to_arrays(state: Any) -> dict[str, Array]:
 def from_arrays(arrays: dict[str, Array]) -> Any:
     def fetch(inline: int, data: memoryview) -> Array:
         if not inline:
-            return np.require(arrays[str(data, "ascii")], requirements="CW")
+            return np.require(arrays[str(data, "ascii")], requirements=["C", "W"])
         dtype, shape, values = msgspec.msgpack.decode(data)
         return np.frombuffer(values, dtype).reshape(shape).copy()
 

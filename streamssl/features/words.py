@@ -70,7 +70,7 @@ def _scan(points: Array, kinds: Array, found: Array) -> int:
                 count += 1
         previous = kind
     for word in range(count):
-        code = FNV_OFFSET
+        code = np.int64(FNV_OFFSET)
         for at in range(found[word, 1], found[word, 2]):
             code = ((code ^ np.int64(points[at])) * FNV_PRIME) & 0xFFFFFFFF
         code = ((code ^ (code >> 16)) * 0x45D9F3B) & 0xFFFFFFFF  # tables use the low bits

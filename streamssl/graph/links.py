@@ -48,7 +48,7 @@ class Links(Table):
     def connect(
         self,
         edges: Edges,
-        names_of: dict[int, Sequence[str]],
+        names_of: dict[int, list[str]],
         mentioned: Iterable[str],
         resolve: Callable[[str], int | None],
     ) -> None:

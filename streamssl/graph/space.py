@@ -1,5 +1,7 @@
 """Where the documents lie: their vectors and words, in the form that the metric needs."""
 
+from typing import Any
+
 import numpy as np
 
 from streamssl.arrays import Array, Table, compiled, unit_rows
@@ -95,7 +97,7 @@ def _fingerprints(vectors: Array, bounds: Array, terms: Array, counts: Array) ->
 
 
 @compiled
-def _scramble(value: int) -> int:
+def _scramble(value: Any) -> Any:
     value = (value ^ value >> 29) * 0x3F58476D1CE4E5B9
     value = (value ^ value >> 31) * 0x14D049BB133111EB
     return value ^ value >> 32

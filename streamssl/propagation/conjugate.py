@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from streamssl.arrays import Array, compiled
+from streamssl.arrays import Array, any_in_row, compiled
 from streamssl.intrinsics import add_row, prefetch
 
 MAX_STEPS = 2000
@@ -14,7 +14,7 @@ def solve(
 ) -> Array:
     """Solve (diag − W) X = B from `start`, in its precision, until no node's next Jacobi step
     is more than `tolerance` of its scores. Nodes with no path to a source get zeros."""
-    reached = _reach(weights.indptr, weights.indices, sources.any(axis=1))
+    reached = _reach(weights.indptr, weights.indices, any_in_row(sources))
     scores = start * reached[:, None]
     if reached.any():
         diagonal = np.where(reached, diagonal, 1).astype(scores.dtype)

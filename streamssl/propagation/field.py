@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from streamssl.arrays import Array, Table, enlarged
+from streamssl.arrays import Array, Table, any_in_row, enlarged
 from streamssl.graph.edges import Edges
 from streamssl.graph.rows import SIZE, Rows
 from streamssl.intrinsics import LANES
@@ -116,7 +116,7 @@ class Field(Table):
 
 def equations(method: Method, degrees: Array, seeds: Seeds) -> tuple[Array, Array, Array]:
     """Return some nodes' anchors, the strengths of their labels and priors, and their rows of B."""
-    pull = method.pull(degrees, seeds.labels.any(axis=1), seeds.priors.any(axis=1))
+    pull = method.pull(degrees, any_in_row(seeds.labels), any_in_row(seeds.priors))
     sources = pull.label[:, None] * seeds.labels + pull.prior[:, None] * seeds.priors
     return pull.anchor, np.column_stack([pull.label, pull.prior]), sources
 

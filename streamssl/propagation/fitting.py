@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamssl.arrays import Array
+from streamssl.arrays import Array, any_in_row
 from streamssl.propagation.calibration import calibrate, default_weights
 from streamssl.propagation.experts import Examples, Experts, Training, graph_logits
 from streamssl.propagation.problem import Problem
@@ -37,7 +37,7 @@ def fit(
 
 def _examples(problem: Problem, classes: Array) -> Examples:
     labels = problem.seeds.labels[:, classes]
-    everyone = Examples(problem.seeded, labels).pick(labels.any(axis=1))
+    everyone = Examples(problem.seeded, labels).pick(any_in_row(labels))
     stride = len(everyone.nodes) // MOST_EXAMPLES + 1
     return everyone.pick(_places(everyone.classes) % stride == 0)
 

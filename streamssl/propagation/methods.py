@@ -41,7 +41,7 @@ class Method:
 
     def diagonal(self, degrees: Array) -> Array:
         """D + leak·D, where a node with no edge leaks as if it had one."""
-        return degrees + self.leak * np.where(degrees > 0, degrees, 1)  # type: ignore[no-any-return]
+        return degrees + self.leak * np.where(degrees > 0, degrees, 1)
 
     def class_masses(self, from_labels: Array, from_priors: float, present: Array) -> Array:
         """What each class's scores are divided by, so that having more labels is no advantage.

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit, softmax
 
-from streamssl.arrays import Array, Table, enlarged
+from streamssl.arrays import Array, Table, any_in_row, enlarged
 from streamssl.propagation.corpus import Basis, Corpus
 from streamssl.propagation.experts import (
     GRAPH,
@@ -104,7 +104,7 @@ class Model(Table):
 
         `densities` are scores that average one over the documents, for each class.
         """
-        reached = densities.any(axis=1, keepdims=True)
+        reached = any_in_row(densities)[:, None]
         known = np.isin(present, self.judge.classes if self.judge else [])
         if len(present) == 1:
             if self.judge and known.all():
@@ -127,4 +127,4 @@ class Model(Table):
 
 def prior_logits(priors: Array) -> Array:
     """A producer's prior as evidence; no prior, or no chance at all, gives zero."""
-    return np.log1p(np.float32(100) * priors)  # type: ignore[no-any-return]
+    return np.log1p(np.float32(100) * priors)

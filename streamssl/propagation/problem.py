@@ -27,7 +27,7 @@ class Problem:
     def class_masses(self) -> Array:
         degrees = self.weights.sum(axis=1)[self.seeded]
         strengths = equations(self.method, degrees, self.seeds)[1]
-        present = (self.seeds.labels + self.seeds.priors).any(axis=0)
+        present = (self.seeds.labels + self.seeds.priors).sum(axis=0) > 0
         return self.method.class_masses(
             strengths[:, 0] @ self.seeds.labels, strengths[:, 1].sum(), present
         )
