@@ -9,22 +9,22 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
-}
 
 
 def compiled(function: Function) -> Function:
     """Compile with numba: cached on disk, without the GIL, and free to reorder sums."""
-    return cast(Function, numba.njit(**_OPTIONS | {"_nrt": True})(function))
+    return _jit(function, _nrt=True)
 
 
 def leaf(function: Function) -> Function:
     """Compile a kernel that allocates nothing, and so can skip numba's atomic reference counts."""
-    return cast(Function, numba.njit(**_OPTIONS | {"_nrt": False})(function))
+    return _jit(function, _nrt=False)
+
+
+def _jit(function: Function, **options: Any) -> Function:
+    fastmath = {"reassoc", "contract", "nsz", "arcp"}
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath, **options)
+    return cast(Function, jit(function))
 
 
 def enlarged(array: Array, *shape: int) -> Array:

@@ -145,7 +145,7 @@ class Labeler:
                     self._merge(name)
             elif found.schedule.grown and len(found) >= SOLVE_FROM:
                 solve, until = (
-                    Solve(found, at_rest=False),
+                    Solve(found, at_rest=False, rushed=True),
                     found.schedule.changes + SOLVE_LEAD * len(found),
                 )
                 self._solving[name] = solve, self._solver.submit(solve.run), until

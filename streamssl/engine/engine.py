@@ -83,7 +83,7 @@ class Engine:
             return None
         self._solving = True
         chosen = min(due, key=lambda one: one.schedule.solved_at or 0)
-        return Solve(chosen, at_rest=force or chosen.schedule.paused)
+        return Solve(chosen, at_rest=force or chosen.schedule.paused, rushed=chosen.schedule.grown)
 
     def finish_solve(self, solve: Solve) -> None:
         self._solving = False
@@ -95,7 +95,7 @@ class Engine:
         """Solve one collection, or all that changed, now. A solve under way becomes void."""
         for collection in [self.collections[name]] if name else self.collections.values():
             while collection.schedule.changes:
-                solve = Solve(collection, at_rest=True)
+                solve = Solve(collection, at_rest=True, rushed=True)
                 solve.run()
                 solve.merge()
                 self._active[collection.name] = collection

@@ -11,6 +11,7 @@ from streamssl.engine.publishing import GIVEN, INFERRED, NONE, Reading
 from streamssl.features.encoding import has_content, term_spellings
 from streamssl.graph.links import targets
 from streamssl.messages import Document
+from streamssl.propagation import confidence
 from streamssl.propagation.corpus import Corpus
 from streamssl.propagation.field import Seeds, equations
 
@@ -36,10 +37,11 @@ def infer(collection: "Collection", scores: Array, evidence: Array) -> Reading:
     scores = scores / field.class_masses().astype(np.float32)
     if field.method.name == "auto" and len(present):
         volume = np.float32(field.method.leak * collection.graph.edges.volume)
-        chances = np.zeros_like(scores)
-        chances[:, present], confidences = collection.model.chances(
-            scores[:, present] * volume, evidence[:, present], present
+        model, densities, chances = collection.model, scores[:, present] * volume, 0 * scores
+        chances[:, present] = found = confidence.class_chances(
+            model.judge, densities, evidence[:, present], present
         )
+        confidences = confidence.confidences(found, densities, model.offset)
     else:
         chances = shares(scores)
         confidences = chances.max(axis=1, initial=0)

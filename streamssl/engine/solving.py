@@ -14,14 +14,15 @@ from streamssl.propagation.refit import Content, refit
 from streamssl.propagation.trust import learn_trust
 from streamssl.threads import one_blas_thread
 
-# Calibration runs the method three times more. A collection up to this size has it redone
-# whenever it is at rest; any collection, when documents times labels has changed eightfold.
+# Calibration runs the method three times more. It is redone once documents times labels has
+# changed by one of these factors; for a small collection at rest, always.
+DRIFT, DRIFT_IN_A_RUSH = 2, 32
 ALWAYS_CALIBRATED = 30_000
 TRUST_STEP = 0.3  # a larger change of trust is worth solving again for
 
 
 class Solve:
-    def __init__(self, collection: Collection, at_rest: bool) -> None:
+    def __init__(self, collection: Collection, at_rest: bool, rushed: bool) -> None:
         self.collection = collection
         field, graph, model = collection.field, collection.graph, collection.model
         self._covered = collection.schedule.begin()
@@ -42,7 +43,8 @@ class Solve:
         self._words = graph.space.vocabulary.rows.frozen(self._size)
         self._frequencies = graph.space.vocabulary.buckets[:, 0].copy()
         self._extent = self._documents * int(self._seeds.labels.sum())
-        current = self._extent / 8 < model.calibrated_on < self._extent * 8
+        drift = DRIFT_IN_A_RUSH if rushed else DRIFT
+        current = self._extent / drift < model.calibrated_on < self._extent * drift
         keep = current and not (at_rest and self._size <= ALWAYS_CALIBRATED)
         self._calibration = model.calibration if keep else None
         field.touched[:] = False
@@ -82,7 +84,7 @@ class Solve:
             model.adopt(found.judge)
             solved = np.s_[:size, : self._scores.shape[1]]
             model.evidence[solved], model.lent[solved] = found.evidence, found.lent
-            model.usual_density = found.usual_density
+            model.offset = found.offset
             if self._calibration is None:
                 model.calibration, model.calibrated_on = found.calibration, self._extent
             collection.weigh_evidence(moved)

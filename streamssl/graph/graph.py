@@ -5,7 +5,7 @@ import numpy as np
 from streamssl.arrays import Array, Table
 from streamssl.features.encoding import Features
 from streamssl.graph.edges import COPY, NEAR, Edges
-from streamssl.graph.index import Index
+from streamssl.graph.index import ROUGH, THOROUGH, Effort, Index
 from streamssl.graph.nearest import Found, Lists, forget, offer, search
 from streamssl.graph.space import Space, fingerprints
 from streamssl.graph.weights import listed_pairs, rank_profile, weigh
@@ -45,6 +45,14 @@ class Graph(Table):
     @property
     def lists(self) -> Lists:
         return Lists(self.nearest, self.distances, self.sizes)
+
+    @property
+    def _effort(self) -> Effort:
+        return ROUGH if self.space.leading else THOROUGH
+
+    @property
+    def _proposals(self) -> int:
+        return max(round(self._effort.proposals * self.nearest.shape[1]), 10)
 
     def put(self, nodes: Array, features: Features) -> None:
         """Insert documents, or move them where an edit changed their features."""
@@ -130,16 +138,16 @@ class Graph(Table):
         """Add nodes to the index, and return what it proposes for them."""
         if not self.index.built:
             older = np.setdiff1d(np.flatnonzero(self.searchable), nodes)
-            self.index.add(older, self.space.sketches(older))
+            self.index.add(older, self.space.sketches(older), self._effort)
         sketches = self.space.sketches(nodes)
-        proposed = self.index.propose(nodes, sketches, self.nearest.shape[1] + 1, among_them=True)
-        self.index.add(nodes, sketches)
+        proposed = self.index.propose(nodes, sketches, self._proposals, among_them=True)
+        self.index.add(nodes, sketches, self._effort)
         return proposed
 
     def _search(self, nodes: Array) -> Found:
         if not self.index.built:
             return self._measure(nodes, np.tile(np.flatnonzero(self.searchable), (len(nodes), 1)))
-        sketches, count = self.space.sketches(nodes), self.nearest.shape[1] + 1
+        sketches, count = self.space.sketches(nodes), self._proposals
         return self._measure(nodes, self.index.propose(nodes, sketches, count, among_them=False))
 
     def _measure(self, nodes: Array, proposed: Array) -> Found:

@@ -1,7 +1,7 @@
 """hnswlib, kept away from the calls that crash it."""
 
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 
 import hnswlib
 import numpy as np
@@ -9,7 +9,15 @@ import numpy as np
 from streamssl.arrays import Array, Table, leaf
 from streamssl.threads import SMALLEST_PART, helpers, in_parts
 
-LINKS, BUILD_EFFORT = 12, 32
+
+class Effort(NamedTuple):
+    links: int  # hnswlib's M
+    build: int  # its ef_construction
+    proposals: float  # for each neighbour wanted
+
+
+# An index of shortened vectors ranks only roughly however hard it tries; words make up for it.
+ROUGH, THOROUGH = Effort(8, 20, 0.6), Effort(12, 48, 1.5)
 
 
 class Index(Table):
@@ -29,10 +37,10 @@ class Index(Table):
     def built(self) -> bool:
         return self._index is not None
 
-    def add(self, nodes: Array, sketches: Array) -> None:
+    def add(self, nodes: Array, sketches: Array, effort: Effort) -> None:
         if not self.built:
             self._index = hnswlib.Index("l2", sketches.shape[1])
-            self._index.init_index(len(nodes) + 1, M=LINKS, ef_construction=BUILD_EFFORT)
+            self._index.init_index(len(nodes) + 1, M=effort.links, ef_construction=effort.build)
         index = self._idle()
         needed = index.element_count + len(nodes)
         if needed > index.max_elements:  # an overfull add would insert only a part

@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 from streamssl.arrays import Array
 from streamssl.propagation.experts import MIX
 
-FIRMNESS = 3  # the precision of the Gaussian prior that holds each weight near its default
+FIRMNESS = 6  # the precision of the Gaussian prior that holds each weight near its default
 
 
 def default_weights(labels_per_class: float) -> Array:

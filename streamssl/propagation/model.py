@@ -4,25 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
-from streamssl.arrays import Array, Table, any_in_row, enlarged
+from streamssl.arrays import Array, Table, enlarged
 from streamssl.propagation.corpus import Basis, Corpus
 from streamssl.propagation.experts import (
-    GRAPH,
     SUPERVISED,
     VECTORS,
     VOTE,
     WORDS,
     Experts,
     centred,
-    graph_logits,
     neighbours_mean,
 )
-from streamssl.propagation.rare import SMOOTHING, Detector, belonging
-
-FAMILIAR = 0.6  # confidence falls where the top class's density is below this share of the usual
-STANDS_OUT = 2  # before a lone class has a detector, it takes this many times its average mass
+from streamssl.propagation.rare import SMOOTHING, Detector
 
 
 class Judge(NamedTuple):
@@ -58,14 +53,14 @@ class Judge(NamedTuple):
 
 class Model(Table):
     PER_NODE = ("evidence", "lent")
-    SAVED = ("stored_judge", "calibration", "calibrated_on", "usual_density")
+    SAVED = ("stored_judge", "calibration", "calibrated_on", "offset")
 
     def __init__(self) -> None:
         self.evidence = np.zeros((0, 0), np.float32)
         self.lent = np.zeros((0, 0), np.float32)
         self.judge: Judge | None = None
         self.calibration: Array | None = None
-        self.usual_density = 1.0  # of the densest class at a document
+        self.offset = 0.0  # of the confidence's logit
         self.calibrated_on = 0  # documents times labels
 
     @property
@@ -98,31 +93,6 @@ class Model(Table):
             lent[:, self.judge.classes] += opinions[1]
         self.lent[nodes] = lent
         self.evidence[nodes] = own + neighbours_mean(near, self.lent)
-
-    def chances(self, densities: Array, evidence: Array, present: Array) -> tuple[Array, Array]:
-        """Return the chance of each of the `present` classes, and of the top one being right.
-
-        `densities` are scores that average one over the documents, for each class.
-        """
-        reached = any_in_row(densities)[:, None]
-        known = np.isin(present, self.judge.classes if self.judge else [])
-        if len(present) == 1:
-            if self.judge and known.all():
-                odds = belonging(evidence, self.judge.weights)
-            else:
-                odds = evidence + np.log(densities / STANDS_OUT + 1e-9)
-            return reached * expit(odds), reached[:, 0] * expit(odds[:, 0])
-        weight = 1.0
-        if known.sum() == 1:  # a detector's logits mean nothing beside a second class
-            evidence = np.zeros_like(evidence)
-        elif self.judge:
-            weight = self.judge.weights[GRAPH]
-            if not known.all():  # the models cannot speak against a class that they never saw
-                evidence = evidence + ~known * evidence[:, known].max(axis=1, keepdims=True)
-        chances = reached * softmax(weight * graph_logits(densities) + evidence, axis=1)
-        top = np.arange(len(chances)), chances.argmax(axis=1)
-        familiarity = np.minimum(densities[top] / (FAMILIAR * self.usual_density), 1)
-        return chances, chances[top] * familiarity
 
 
 def prior_logits(priors: Array) -> Array:

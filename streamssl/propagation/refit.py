@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamssl.arrays import Array
+from streamssl.propagation.confidence import class_chances, fit_offset
 from streamssl.propagation.corpus import Basis, Corpus, sampled
 from streamssl.propagation.experts import VECTORS, WORDS, Training, neighbours_mean
 from streamssl.propagation.fitting import fit
@@ -28,7 +29,7 @@ class Refit(NamedTuple):
     lent: Array
     calibration: Array | None
     guesses: Array | None  # the class that each document's content alone suggests, or -1
-    usual_density: float
+    offset: float
 
 
 def refit(problem: Problem, scores: Array, content: Content, calibration: Array | None) -> Refit:
@@ -58,9 +59,12 @@ def refit(problem: Problem, scores: Array, content: Content, calibration: Array 
             guesses[training.counted[:, 0] == 0] = -1
         own[:, classes] += opinions[0]
         lent[:, classes] += opinions[1]
-    densest = (scores[sampled(np.flatnonzero(scores.any(axis=1)))] / masses).max(axis=1, initial=0)
-    usual = (
-        problem.method.leak * float(problem.weights.sum()) * densest.mean() if len(densest) else 0
-    )
     evidence = own + neighbours_mean(problem.weights, lent)
-    return Refit(judge, evidence, lent, calibration, guesses, float(usual) or 1.0)
+    sample, present = sampled(np.flatnonzero(scores.any(axis=1))), np.flatnonzero(masses < np.inf)
+    offset = 0.0
+    if len(sample):
+        volume = problem.method.leak * (float(problem.weights.sum()) or 1)
+        densities = (volume * scores[sample] / masses)[:, present]
+        chances = class_chances(judge, densities, evidence[sample][:, present], present)
+        offset = fit_offset(chances, densities)
+    return Refit(judge, evidence, lent, calibration, guesses, offset)

@@ -114,7 +114,7 @@ def test_work_that_arrives_during_a_solve_survives_it(options, history):
     engine, collection = started(options)
     collection.field.work.tolerance = 2e-6
     for batch in history:
-        solve = Solve(collection, at_rest=False)
+        solve = Solve(collection, at_rest=False, rushed=True)
         engine.apply(batch)
         solve.run()
         engine.finish_solve(solve)
