@@ -1,6 +1,7 @@
 """Global solves and snapshots: begun and finished on the writer thread, run on their own."""
 
 import asyncio
+import ctypes
 import threading
 import time
 from collections.abc import Callable
@@ -34,6 +35,12 @@ def spawn(work: Callable[[], T], name: str) -> Future[T]:
 
 async def off_loop(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(spawn(work, "kafka-request"))
+
+
+def trim_heap() -> None:
+    """glibc keeps the freed copies of solves and snapshots in each thread's heap until asked."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 class Solver:
@@ -108,6 +115,7 @@ class Snapshotter:
             origin = self._writing.result(timeout)
             self._writing = None
             self._state.snapshot_seq, self._state.snapshot_mark = origin.seq, origin.mark
+            spawn(trim_heap, "trim")
             self._stats.snapshots += 1
             self._stats.snapshot_at = time.time()
             self._due = time.monotonic() + self._interval
