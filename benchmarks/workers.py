@@ -7,7 +7,6 @@ One worker is a lone daemon. CPU time and memory are the growth from the ready, 
 averaged over the workers. Labels are read once every worker has solved its graph and gone quiet.
 """
 
-import json
 import time
 from contextlib import ExitStack
 
@@ -20,8 +19,9 @@ from benchmarks import tasks
 from tests.daemon.daemons import DaemonProcess
 from tests.daemon.test_group import share_evenly
 
-QUIET_SECONDS = 8
-FLAGS = [f"--solve-interval={QUIET_SECONDS - 3}", "--session-timeout=20"]
+SOLVE_INTERVAL = 20
+IDLE_PERCENT = 5
+FLAGS = [f"--solve-interval={SOLVE_INTERVAL}", "--session-timeout=20"]
 
 
 def usage(workers):
@@ -31,15 +31,15 @@ def usage(workers):
 
 
 def wait_for_quiet(workers):
-    def work_done():
-        for worker in workers:
-            rig.wait_for_rest(worker.url)
-        statuses = [json.loads(worker.get("/api/status")[1]) for worker in workers]
-        return [status["collections"][0]["solves"] for status in statuses]
-
-    before = None
-    while before != (before := work_done()):
-        time.sleep(QUIET_SECONDS)
+    """Until no worker has computed for longer than a due solve could wait."""
+    processes = [psutil.Process(worker.process.pid) for worker in workers]
+    idle_seconds = 0
+    while idle_seconds < SOLVE_INTERVAL + 4:
+        shares = [process.cpu_percent() for process in processes]
+        idle_seconds = idle_seconds + 2 if max(shares) < IDLE_PERCENT else 0
+        time.sleep(2)
+    for worker in workers:
+        rig.wait_for_rest(worker.url)
 
 
 def run(count, path, messages, connections):
