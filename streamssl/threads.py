@@ -14,7 +14,7 @@ CORES = min(os.cpu_count() or 1, 8)
 SMALLEST_PART = 64
 
 helpers = ThreadPoolExecutor(CORES + 1, "engine")
-_lock = threading.Lock()
+_lock = threading.RLock()
 _limits: list[Any] = []
 
 
@@ -35,7 +35,10 @@ def in_parts(work: Callable[[slice], None], count: int) -> None:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """BLAS's idle threads spin on the cores that ours need. The last to leave restores them."""
+    """BLAS's idle threads spin on the cores that ours need. The last to leave restores them.
+
+    Enter and leave on the engine's own thread: threadpoolctl obeys only one.
+    """
     with _lock:
         _limits.append(_limits[0] if _limits else _pools().limit(limits=1, user_api="blas"))
     try:

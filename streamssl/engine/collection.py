@@ -22,7 +22,7 @@ from streamssl.results import Result, Summary
 from streamssl.settings import Settings
 
 SWEEP_UPDATES = 1000  # node updates in one call, which bounds its time
-UPDATES_PER_DOCUMENT = 8
+UPDATES_PER_DOCUMENT = 5
 WATCHED_GUESSES = 200
 RESULTS_AT_ONCE = 10_000
 

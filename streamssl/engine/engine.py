@@ -87,8 +87,8 @@ class Engine:
 
     def finish_solve(self, solve: Solve) -> None:
         self._solving = False
+        solve.merge()
         if self.collections.get(solve.collection.name) is solve.collection:
-            solve.merge()
             self._active[solve.collection.name] = solve.collection
 
     def settle(self, name: str | None = None) -> None:

@@ -1,6 +1,7 @@
 """A global solve: copy, solve on any thread, merge."""
 
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -48,19 +49,23 @@ class Solve:
         keep = current and not (at_rest and self._size <= ALWAYS_CALIBRATED)
         self._calibration = model.calibration if keep else None
         field.touched[:] = False
+        self._until_merged = ExitStack()
+        self._until_merged.enter_context(one_blas_thread())
 
     def run(self) -> None:
         started = time.perf_counter()
-        with one_blas_thread():
-            self._solve()
+        self._solve()
         self.seconds = time.perf_counter() - started
 
     def merge(self) -> None:
         """Take the answer, except where newer work has replaced the question."""
+        with self._until_merged:
+            if self.collection.schedule.epoch == self._epoch:
+                self._merge()
+
+    def _merge(self) -> None:
         collection, size = self.collection, self._size
         field, graph, schedule = collection.field, collection.graph, collection.schedule
-        if schedule.epoch != self._epoch:
-            return
         # 1. Scores, for the documents and the classes that the copy knew.
         moved = np.flatnonzero(schedule.moved)
         newer = field.scores[moved]

@@ -8,6 +8,8 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from streamssl.arrays import Array, compiled
+from streamssl.intrinsics import prefetch
+from streamssl.threads import in_parts
 
 
 class StaticEncoder:
@@ -26,18 +28,21 @@ class StaticEncoder:
     def encode(self, texts: Sequence[str]) -> Array:
         encoded = self._tokenizer.encode_batch(list(texts), add_special_tokens=False)
         tokens = [np.from_dlpack(one.ids_dlpack) for one in encoded]
-        ends = np.cumsum([len(ids) for ids in tokens])
-        return _sum_tokens(self._weights, np.concatenate(tokens), ends)
+        bounds = np.cumsum([0, *map(len, tokens)])
+        sums, joined = np.zeros((len(texts), self.dimensions), np.float32), np.concatenate(tokens)
+        in_parts(
+            lambda rows: _sum_tokens(self._weights, joined, bounds[rows.start :], sums[rows]),
+            len(texts),
+        )
+        return sums
 
 
 @compiled
-def _sum_tokens(weights: Array, tokens: Array, ends: Array) -> Array:
-    sums = np.zeros((len(ends), weights.shape[1]), np.float32)
-    start = 0
-    for text, end in enumerate(ends):
-        for at in range(start, end):
+def _sum_tokens(weights: Array, tokens: Array, bounds: Array, sums: Array) -> None:
+    for text in range(len(sums)):
+        for at in range(bounds[text], bounds[text + 1]):
+            for offset in range(0, weights.strides[0], 64):
+                prefetch(weights, tokens[min(at + 4, len(tokens) - 1)], offset)
             token = tokens[at]
             for axis in range(weights.shape[1]):
                 sums[text, axis] += weights[token, axis]
-        start = end
-    return sums

@@ -131,18 +131,19 @@ class Graph(Table):
                 self.edges.clear(everyone, NEAR)
             found = self._search(nodes)
         else:
-            found = self._measure(nodes, self._index(nodes))
+            found = self._index(nodes)
         self._reweigh(offer(self.lists, nodes, found, self.profile, True))
 
-    def _index(self, nodes: Array) -> Array:
-        """Add nodes to the index, and return what it proposes for them."""
+    def _index(self, nodes: Array) -> Found:
+        """Search for nodes that are not in the index yet, then add them."""
         if not self.index.built:
             older = np.setdiff1d(np.flatnonzero(self.searchable), nodes)
             self.index.add(older, self.space.sketches(older), self._effort)
         sketches = self.space.sketches(nodes)
         proposed = self.index.propose(nodes, sketches, self._proposals, among_them=True)
-        self.index.add(nodes, sketches, self._effort)
-        return proposed
+        found = self._measure(nodes, proposed)
+        self.index.add(nodes, sketches, self._effort)  # last: what follows needs only one core
+        return found
 
     def _search(self, nodes: Array) -> Found:
         if not self.index.built:

@@ -4,6 +4,7 @@ import numpy as np
 
 from streamssl.arrays import Array, compiled
 from streamssl.graph.nearest import Lists, rank_of
+from streamssl.intrinsics import prefetch
 
 ONE_SIDED = 0.15  # what is left of an edge that only one of its ends asked for
 RELATED = 0.3
@@ -24,6 +25,10 @@ def weigh(lists: Lists, pairs: Array, profile: Array, sigma: float, reach: float
     similarity 1 − d²/reach is faint, as when a small collection has nothing nearer to offer."""
     weights = np.zeros(len(pairs), np.float32)
     for at in range(len(pairs)):
+        soon = min(at + 8, len(pairs) - 1)
+        for end in range(2):
+            prefetch(lists.nodes, pairs[soon, end], 0)
+            prefetch(lists.distances, pairs[soon, end], 0)
         node, other = pairs[at, 0], pairs[at, 1]
         there, back = rank_of(lists, node, other), rank_of(lists, other, node)
         a, b = profile[there], profile[back]

@@ -132,7 +132,7 @@ def graph_logits(scores: Array) -> Array:
 
 
 def centred(values: Array) -> Array:
-    return values - values @ np.full((values.shape[1], 1), 1 / values.shape[1], values.dtype)  # type: ignore[no-any-return]
+    return values - np.einsum("ij->i", values)[:, None] / values.shape[1]  # type: ignore[no-any-return]
 
 
 def _supervised(corpus: Corpus, on_vectors: Array, on_words: Array) -> Array:
