@@ -14,7 +14,7 @@ from streamssl.features.encoding import Encoder, Features, encode, has_content, 
 from streamssl.features.static import StaticEncoder
 from streamssl.graph.graph import Graph
 from streamssl.graph.links import Links
-from streamssl.messages import Deletion, Document, Message, RefusedError
+from streamssl.messages import Deletion, Document, Message
 from streamssl.propagation.field import Field, Seeds
 from streamssl.propagation.methods import Method
 from streamssl.propagation.model import Model
@@ -69,11 +69,8 @@ class Collection(Table):
             self.grow(needed * 3 // 2)
 
     def record(self, message: Message, batch: Batch) -> Message | None:
-        distribution = (
-            self.settings.metric == "js" and isinstance(message, Document) and message.vector
-        )
-        if distribution and (np.frombuffer(distribution, "<f4") < 0).any():
-            raise RefusedError("the metric js compares distributions, but `vector` has negatives")
+        if self.settings.metric != "cosine" and isinstance(message, Document):
+            self.graph.space.check(message.vector)
         return self.ledger.record(message, batch)
 
     def apply(self, batch: Batch) -> None:
@@ -200,7 +197,9 @@ class Collection(Table):
         return encode(documents, self._encoder())
 
     def _encoder(self) -> Encoder | None:
-        return None if self.ledger.vector_length else load_encoder(self.settings.encoder)
+        """None for a producer's vectors, and for js, where an embedding is no distribution."""
+        unused = self.ledger.vector_length or self.settings.metric == "js"
+        return None if unused else load_encoder(self.settings.encoder)
 
     def _ids(self, nodes: Array) -> list[str]:
         return list(map(self.ledger.ids.__getitem__, nodes.tolist()))

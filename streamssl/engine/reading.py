@@ -67,6 +67,7 @@ def predict(collection: "Collection", documents: Sequence[Document]) -> Reading:
     placed = [row for row, document in enumerate(documents) if has_content(document)]
     for row in placed:
         ledger.check_vector(documents[row])
+        graph.space.check(documents[row].vector)
     collection.reserve(len(documents), reuse=False)
     nodes = len(ledger.ids) + np.arange(len(documents), dtype=np.int32)
     near = sp.lil_array((len(documents), len(field.scores)), dtype=np.float32)

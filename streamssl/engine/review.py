@@ -33,7 +33,7 @@ def suggest(collection: "Collection", count: int) -> Array:
     while len(picks) < min(count, len(pool)):
         best = int(bounds.argmax())  # gains only shrink, so an old one is an upper bound
         bounds[best] = np.maximum(likeness[best] - covered, 0) @ doubt
-        if bounds[best] >= bounds.max():
+        if bounds.argmax() == best:
             picks.append(best)
             covered, bounds[best] = np.maximum(covered, likeness[best]), -1
     return pool[picks]

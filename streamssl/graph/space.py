@@ -8,8 +8,10 @@ from streamssl.arrays import Array, Table, compiled, unit_rows
 from streamssl.features.encoding import Features
 from streamssl.graph.measure import COSINE, EUCLIDEAN, JS, UNIT, Points
 from streamssl.graph.vocabulary import Vocabulary, rarity
+from streamssl.messages import RefusedError
 
 SKETCH_WIDTH = 256
+LARGEST = 1e12  # sums of squares stay well within float32
 
 
 class Space(Table):
@@ -47,6 +49,16 @@ class Space(Table):
         self.metric, self.leading = metrics[self._asked], leading
         dtype = np.float32 if width and self.metric != COSINE else np.int16
         self.vectors = np.zeros((len(self.vectors), width), dtype)
+
+    def check(self, vector: bytes) -> None:
+        """Refuse a producer's vector that the metric cannot measure."""
+        values = np.frombuffer(vector, "<f4")
+        if self._asked == "js" and (values < 0).any():
+            raise RefusedError("the metric js compares distributions, but `vector` has negatives")
+        if self._asked == "euclidean" and (np.abs(values) > LARGEST).any():
+            raise RefusedError(
+                f"the metric euclidean takes numbers up to {LARGEST:g}; scale `vector`"
+            )
 
     def stored_form(self, features: Features) -> Features:
         vectors, words = features

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse as sp
 from scipy.special import softmax
 
@@ -113,7 +112,7 @@ class Training:
         counts = examples.classes.sum(axis=0)
         penalties = PENALTY * (examples.classes @ counts) / counts.mean()
         kernel = VECTOR_PART * vectors + words + np.diag(penalties)
-        dual = scipy.linalg.solve(kernel, centred(examples.classes), assume_a="pos")
+        dual = np.linalg.solve(kernel, centred(examples.classes)).astype(np.float32)
         on_vectors = VECTOR_PART * self.corpus.vectors(examples.nodes).T @ dual
         return on_vectors, self.corpus.words[examples.nodes].T @ dual
 

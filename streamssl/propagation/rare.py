@@ -13,6 +13,9 @@ FOLDS = 5
 SMOOTHING = 0.85  # the neighbours' part of a document's likeness
 STEPS = 8
 WORD_PART = 0.6
+CAUTION = (
+    1.0  # off the logit: even the top of a ranking holds look-alikes, which no example reveals
+)
 
 
 class Detector(NamedTuple):
@@ -80,4 +83,5 @@ def _threshold(hidden: Array, others: Array) -> tuple[float, float]:
     )
     fit = strays.sum(axis=2) + log_p(top).sum(axis=2)
     belief = np.exp(fit - logsumexp(fit))
-    return float((belief * slopes[..., 0]).sum()), float((belief * thresholds[..., 0]).sum())
+    slope, threshold = (float((belief * grid[..., 0]).sum()) for grid in (slopes, thresholds))
+    return slope, threshold + CAUTION / slope
