@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from streamssl.arrays import Array, compiled, unit_rows
+from streamssl.arrays import Array, compiled
 from streamssl.graph.measure import word_share
 from streamssl.graph.vocabulary import rarity
 
@@ -37,6 +37,7 @@ class Corpus:
         self._basis, self._vectors = basis, vectors
         rows = _tf_idf(*words, basis.columns, basis.rarities)
         self.words = sp.csr_array(rows, (len(vectors), len(basis.rarities)))
+        self.worded = np.diff(self.words.indptr)[:, None] > 0  # t has length one, not zero
         self.word_shares = word_share(np.diff(words[0])).astype(np.float32)[:, None]
 
     def vectors(self, rows: Array | slice) -> Array:
@@ -58,9 +59,12 @@ class Corpus:
         centred = sums - np.outer(memberships.sum(axis=0, dtype=np.float64), self._basis.centre)
         return (centred.T * self._basis.scale).astype(np.float32)  # type: ignore[no-any-return]
 
-    def word_profiles(self, contrasts: Array) -> Array:
-        """For each column, the unit vector over words that tells its documents from the rest."""
-        return np.ascontiguousarray(unit_rows((self.words.T @ contrasts).T).T)
+    def word_profiles(self, contrasts: Array) -> tuple[Array, Array]:
+        """For each column, the unit vector over words that tells its documents from the rest,
+        and the length that it was divided by."""
+        profiles = self.words.T @ contrasts
+        lengths = np.maximum(np.sqrt(np.einsum("ij,ij->j", profiles, profiles)), 1e-6)
+        return profiles / lengths, lengths
 
     def _chunks(self) -> Iterator[slice]:
         return (slice(at, at + CHUNK) for at in range(0, max(len(self._vectors), 1), CHUNK))

@@ -14,9 +14,10 @@ SHARPNESS = 4  # of the guesses that the next round learns from
 HEAD_START = 2.5  # the supervised model's weight in the first guess
 PENALTY = 0.3
 VECTOR_PART = 0.1  # of the supervised kernel
+INTERCEPT = 10  # in that kernel, so large that the intercept goes nearly unpenalised
 SHRINKAGE = 2
 # Graph, supervised model, vector model, word model, neighbours' vote.
-MIX = np.array([1, 0, 0.7, 1.3, 1], np.float32)
+MIX = np.array([1, 0.5, 0.7, 1.7, 1], np.float32)
 GRAPH, SUPERVISED, VECTORS, WORDS, VOTE = range(5)
 
 
@@ -34,14 +35,17 @@ class Experts(NamedTuple):
 
     ridge_vectors: Array
     ridge_words: Array
+    intercepts: Array
     discriminant: Array
     offsets: Array
     profiles: Array
+    baselines: Array
     scales: Array  # bring each model to a root mean square of one
 
     def opinions(self, corpus: Corpus) -> tuple[Array, Array, Array]:
-        supervised = _supervised(corpus, self.ridge_vectors, self.ridge_words)
-        vectors, words = _learned(corpus, self.discriminant, self.offsets, self.profiles)
+        supervised = _supervised(corpus, self.ridge_vectors, self.ridge_words, self.intercepts)
+        vectors = centred(corpus.project(self.discriminant) - self.offsets)
+        words = unit_rows(centred(corpus.words @ self.profiles - self.baselines))
         return (
             supervised * self.scales[0] * np.maximum(corpus.word_shares, VECTOR_PART),
             vectors * self.scales[1],
@@ -59,8 +63,9 @@ class Training:
         self._weights = weights
         sample = corpus.vectors(sampled(originals))
         spread = (sample.T @ sample / len(sample)).astype(np.float64)
-        spread += (SHRINKAGE * np.trace(spread) / max(len(spread), 1) + 1e-12) * np.eye(len(spread))
-        self.precision = np.linalg.inv(spread).astype(np.float32)
+        shrinkage = SHRINKAGE * np.trace(spread) / max(len(spread), 1) + 1e-12
+        self.precision = np.linalg.inv(spread + shrinkage * np.eye(len(spread))).astype(np.float32)
+        self._leverage = float((self.precision * spread).sum())  # the mean of xᵀ·precision·x
 
     def around(self, values: Array) -> Array:
         """Each node's weighted mean of its neighbours' values."""
@@ -76,29 +81,25 @@ class Training:
     ) -> tuple[Experts, list[Array], float]:
         """Self-train from the graph's logits. Return the models, the five terms of MIX as each
         document holds them before smoothing, and the size of their mix."""
-        corpus, share = self.corpus, self.corpus.word_shares
-        ridge = self._ridge(examples)
-        supervised = _supervised(corpus, *ridge)
+        share, ridge = self.corpus.word_shares, self._ridge(examples)
+        supervised = _supervised(self.corpus, *ridge)
         scales = np.array([1 / self._size(supervised), 1, 1], np.float32)
-        supervised *= scales[0]
-        logits = spread / self._size(spread) + HEAD_START * share * supervised
+        logits = spread / self._size(spread) + HEAD_START * scales[0] * share * supervised
+        supervised *= scales[0] * np.maximum(share, VECTOR_PART)
+        given = spread + MIX[SUPERVISED] * supervised
         for _ in range(ROUNDS):
             guesses = softmax(logits * (SHARPNESS / self._size(logits)) + log_sizes, axis=1)
             guesses[examples.nodes] = examples.classes
-            members = guesses * self.counted
-            sizes = members.sum(axis=0) + 1e-9
-            means = corpus.gather(members) / sizes
-            discriminant = self.precision @ means
-            offsets = (means * discriminant).sum(axis=0) / 2
-            profiles = corpus.word_profiles(members - self.counted * (sizes / sizes.sum()))
-            vectors, words = _learned(corpus, discriminant, offsets, profiles)
+            lessons = self.counted * guesses.max(axis=1, keepdims=True)  # the sure teach more
+            vector_model, vectors = self._learn_vectors(guesses * lessons)
+            word_model, words = self._learn_words(guesses, lessons)
             scales[1:] = 1 / self._size(vectors), 1 / self._size(words)
             vectors *= scales[1]
             words *= scales[2] * share
             own = (MIX[VECTORS] * vectors + MIX[WORDS] * words) / 2
-            logits = spread + own + self.around(own + guesses)
-        terms = [spread, supervised * np.maximum(share, VECTOR_PART), vectors, words, guesses]
-        return Experts(*ridge, discriminant, offsets, profiles, scales), terms, self._size(logits)
+            logits = given + own + self.around(own + guesses)
+        experts = Experts(*ridge, *vector_model, *word_model, scales)
+        return experts, [spread, supervised, vectors, words, guesses], self._size(logits)
 
     def smoothed(self, terms: list[Array], nodes: Array) -> Array:
         """The five terms as they reach some nodes, stacked on a last axis."""
@@ -106,15 +107,34 @@ class Training:
         halves = [(terms[VECTORS + at][nodes] + near[at]) / 2 for at in range(2)]
         return np.stack([terms[GRAPH][nodes], terms[SUPERVISED][nodes], *halves, near[2]], -1)
 
-    def _ridge(self, examples: Examples) -> tuple[Array, Array]:
-        """Each class weighs the same, however many labels it has."""
+    def _ridge(self, examples: Examples) -> tuple[Array, Array, Array]:
+        """A class with more labels gets more noise on each, so that all classes weigh the same."""
         vectors, words = self.kernels(examples.nodes)
-        counts = examples.classes.sum(axis=0)
-        penalties = PENALTY * (examples.classes @ counts) / counts.mean()
-        kernel = VECTOR_PART * vectors + words + np.diag(penalties)
-        dual = np.linalg.solve(kernel, centred(examples.classes)).astype(np.float32)
+        kernel, counts = VECTOR_PART * vectors + words, examples.classes.sum(axis=0)
+        surplus = examples.classes @ counts / counts.min() - 1
+        penalties = PENALTY + surplus * (PENALTY + kernel.diagonal().mean())
+        dual = np.linalg.solve(kernel + INTERCEPT + np.diag(penalties), centred(examples.classes))
+        dual = dual.astype(np.float32)
         on_vectors = VECTOR_PART * self.corpus.vectors(examples.nodes).T @ dual
-        return on_vectors, self.corpus.words[examples.nodes].T @ dual
+        return on_vectors, self.corpus.words[examples.nodes].T @ dual, INTERCEPT * dual.sum(axis=0)
+
+    def _learn_vectors(self, members: Array) -> tuple[tuple[Array, Array], Array]:
+        """Return the model, and its scores without each document's own part in its class."""
+        members /= members.sum(axis=0) + 1e-9
+        means = self.corpus.gather(members)
+        discriminant = self.precision @ means
+        offsets = (means * discriminant).sum(axis=0) / 2
+        scores = self.corpus.project(discriminant) - offsets - self._leverage * members
+        return (discriminant, offsets), centred(scores)
+
+    def _learn_words(self, guesses: Array, lessons: Array) -> tuple[tuple[Array, Array], Array]:
+        """The same. A profile's baseline is its score on the average class, whatever their sizes."""
+        sizes = (lessons.T @ guesses)[0] + 1e-9
+        contrasts = lessons * (guesses - sizes / sizes.sum())
+        profiles, lengths = self.corpus.word_profiles(contrasts)
+        scores = self.corpus.words @ profiles - contrasts * (self.corpus.worded / lengths)
+        baselines = lessons[:, 0] * (guesses @ (1 / sizes)) @ scores / len(sizes)
+        return (profiles, baselines), unit_rows(centred(scores - baselines))
 
     def _size(self, values: Array) -> float:
         return max(float(np.sqrt(np.square(values[sampled(self.originals)]).mean())), 1e-6)
@@ -134,12 +154,5 @@ def centred(values: Array) -> Array:
     return values - np.einsum("ij->i", values)[:, None] / values.shape[1]  # type: ignore[no-any-return]
 
 
-def _supervised(corpus: Corpus, on_vectors: Array, on_words: Array) -> Array:
-    return corpus.project(on_vectors) + corpus.words @ on_words  # type: ignore[no-any-return]
-
-
-def _learned(
-    corpus: Corpus, discriminant: Array, offsets: Array, profiles: Array
-) -> tuple[Array, Array]:
-    vectors = corpus.project(discriminant) - offsets
-    return centred(vectors), unit_rows(centred(corpus.words @ profiles))
+def _supervised(corpus: Corpus, on_vectors: Array, on_words: Array, intercepts: Array) -> Array:
+    return corpus.project(on_vectors) + corpus.words @ on_words + intercepts  # type: ignore[no-any-return]

@@ -58,7 +58,7 @@ def _contrast(training: Training, members: Array) -> Detector:
     """Tell each column's members from all documents, by vectors and by words."""
     corpus, originals = training.corpus, training.originals
     on_vectors = training.precision @ corpus.gather(members)
-    on_words = corpus.word_profiles(members - training.counted / len(originals))
+    on_words, _ = corpus.word_profiles(members - training.counted / len(originals))
     vectors, words = corpus.project(on_vectors)[originals], (corpus.words @ on_words)[originals]
     by_vectors, by_words = 1 / (vectors.std(axis=0) + 1e-6), WORD_PART / (words.std(axis=0) + 1e-6)
     mean = by_vectors * vectors.mean(axis=0) + by_words * words.mean(axis=0)
