@@ -12,16 +12,21 @@ from benchmarks import accuracy, tasks
 from streamssl.engine import solving
 from streamssl.propagation import experts, fitting
 
-DRAWS = (11,)
+DRAWS = (21, 22, 23)
 
 
-def silenced(which):
-    learned = experts._learned
+def silenced(name):
+    learn = getattr(experts.Training, name)
 
     def without(*arguments):
-        return [part * (at != which) for at, part in enumerate(learned(*arguments))]
+        model, scores = learn(*arguments)
+        return model, 0 * scores
 
-    return patch.object(experts, "_learned", without)
+    return patch.object(experts.Training, name, without)
+
+
+def no_opinion(corpus, on_vectors, on_words, intercepts):
+    return np.zeros((len(corpus.word_shares), len(intercepts)), np.float32)
 
 
 def even(training, examples):
@@ -30,12 +35,13 @@ def even(training, examples):
 
 VARIANTS = {
     "whole method": nullcontext(),
-    "no supervised first guess": patch.object(experts, "HEAD_START", 0),
-    "no vector model": silenced(0),
-    "no word model": silenced(1),
+    "no supervised model": patch.object(experts, "_supervised", no_opinion),
+    "no intercept in it": patch.object(experts, "INTERCEPT", 0),
+    "no vector model": silenced("_learn_vectors"),
+    "no word model": silenced("_learn_words"),
     "one round": patch.object(experts, "ROUNDS", 1),
     "even class sizes": patch.object(fitting, "class_sizes", even),
-    "default weights": patch.object(fitting, "_validate", lambda *_: fitting.default_weights(5)),
+    "no hidden labels": patch.object(fitting, "_validate", lambda *_: None),
     "links always trusted": patch.object(solving, "TRUST_STEP", np.inf),
 }
 

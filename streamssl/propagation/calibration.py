@@ -5,14 +5,24 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from streamssl.arrays import Array
-from streamssl.propagation.experts import MIX
+from streamssl.propagation.experts import GRAPH, MIX, VECTORS, WORDS
+from streamssl.propagation.trust import kappa
 
 FIRMNESS = 6  # the precision of the Gaussian prior that holds each weight near its default
+USUAL, DOUBT = 0.75, 20  # an agreement that is assumed, as if seen on this many documents
 
 
-def default_weights(labels_per_class: float) -> Array:
-    """The five terms' weights and the class sizes'. Few labels call for modest confidence."""
-    return np.append(3 * labels_per_class / (labels_per_class + 1.3) * MIX, 1)
+def default_weights(terms: Array, labels_per_class: float) -> Array:
+    """The five terms' weights and the class sizes', from unlabelled documents' `terms`.
+
+    Confidence is modest where labels are few, and where the graph and the self-trained models
+    disagree: methods that differ often are often wrong.
+    """
+    by_models = terms[..., [VECTORS, WORDS]] @ MIX[[VECTORS, WORDS]]
+    agreed = kappa(terms[..., GRAPH].argmax(axis=1), by_models.argmax(axis=1), np.ones(len(terms)))
+    agreed = np.clip((len(terms) * agreed + DOUBT * USUAL) / (len(terms) + DOUBT), 0.05, 0.95)
+    scale = 1.5 * np.sqrt(agreed / (1 - agreed)) * labels_per_class / (labels_per_class + 1)
+    return np.append(scale * MIX, 1)
 
 
 def calibrate(terms: Array, truth: Array, sizes: Array, defaults: Array) -> Array:

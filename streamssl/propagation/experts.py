@@ -128,7 +128,7 @@ class Training:
         return (discriminant, offsets), centred(scores)
 
     def _learn_words(self, guesses: Array, lessons: Array) -> tuple[tuple[Array, Array], Array]:
-        """The same. A profile's baseline is its score on the average class, whatever their sizes."""
+        """The same. A profile's baseline is its mean score over the classes, large or small."""
         sizes = (lessons.T @ guesses)[0] + 1e-9
         contrasts = lessons * (guesses - sizes / sizes.sum())
         profiles, lengths = self.corpus.word_profiles(contrasts)

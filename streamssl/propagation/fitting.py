@@ -6,6 +6,7 @@ import numpy as np
 
 from streamssl.arrays import Array, any_in_row
 from streamssl.propagation.calibration import calibrate, default_weights
+from streamssl.propagation.corpus import sampled
 from streamssl.propagation.experts import Examples, Experts, Training, graph_logits
 from streamssl.propagation.problem import Problem
 from streamssl.propagation.sizes import class_sizes
@@ -29,10 +30,14 @@ def fit(
     examples = _examples(problem, classes)
     sizes = class_sizes(training, examples)
     log_sizes = np.log(sizes).astype(np.float32)
+    hidden = None if weights is not None else _validate(training, problem, scores, classes, sizes)
+    experts, terms, size = training.fit(_spread(problem, scores, classes), examples, log_sizes)
     if weights is None:
-        weights = _validate(training, problem, scores, classes, sizes)
-    spread = _spread(problem, scores, classes)
-    return Fit(*training.fit(spread, examples, log_sizes), log_sizes, weights)
+        sample = training.smoothed(terms, sampled(training.originals))
+        weights = default_weights(sample, problem.seeds.labels.sum() / len(classes))
+        if hidden:
+            weights = calibrate(*hidden, sizes, weights)
+    return Fit(experts, terms, size, log_sizes, weights)
 
 
 def _examples(problem: Problem, classes: Array) -> Examples:
@@ -53,11 +58,11 @@ def _spread(problem: Problem, scores: Array, classes: Array) -> Array:
 
 def _validate(
     training: Training, problem: Problem, scores: Array, classes: Array, sizes: Array
-) -> Array:
-    """Run the whole method again without each fold of the labels, and see how it gets them back."""
+) -> tuple[Array, Array] | None:
+    """Run the whole method again without each fold of the labels. Return the terms that reach
+    the hidden documents and their classes, unless no class has a label to spare."""
     labels = problem.seeds.labels[:, classes]
     counts = labels.sum(axis=0)
-    defaults = default_weights(float(counts.mean()))
     folds = np.where(
         labels @ (counts > 1) > 0, (_places(labels) + labels.argmax(axis=1)) % FOLDS, -1
     )
@@ -71,6 +76,4 @@ def _validate(
         rows = np.flatnonzero(hidden)[:: hidden.sum() * FOLDS // MOST_EXAMPLES + 1]
         terms.append(training.smoothed(found, problem.seeded[rows]) / size)
         truth.append(labels[rows])
-    if not terms:
-        return defaults
-    return calibrate(np.concatenate(terms), np.concatenate(truth), sizes, defaults)
+    return (np.concatenate(terms), np.concatenate(truth)) if terms else None

@@ -22,7 +22,7 @@ def learn_trust(bounds: Array, keys: Array, values: Array, guesses: Array) -> Ar
         here = guesses[np.searchsorted(bounds, places, "right") - 1]
         there = guesses[keys[places] >> 2]
         known = (here >= 0) & (there >= 0)
-        agreement[kind] = _kappa(here[known], there[known], values[places][known])
+        agreement[kind] = kappa(here[known], there[known], values[places][known])
         seen[kind] = known.sum() / 2
     trust = np.ones(4, np.float32)
     for kind in (LINK, REPLY):
@@ -32,7 +32,8 @@ def learn_trust(bounds: Array, keys: Array, values: Array, guesses: Array) -> Ar
     return trust
 
 
-def _kappa(here: Array, there: Array, weights: Array) -> float:
+def kappa(here: Array, there: Array, weights: Array) -> float:
+    """How often two lists of classes agree: 0 as by chance, 1 always."""
     if not len(here):
         return 0.0
     chance = ((np.bincount(here, weights) / weights.sum()) ** 2).sum()
