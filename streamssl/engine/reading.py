@@ -41,7 +41,7 @@ def infer(collection: "Collection", scores: Array, evidence: Array) -> Reading:
         chances[:, present] = found = confidence.class_chances(
             model.judge, densities, evidence[:, present], present
         )
-        confidences = confidence.confidences(found, densities, model.offset)
+        confidences = confidence.confidences(found, densities, model.curve)
     else:
         chances = shares(scores)
         confidences = chances.max(axis=1, initial=0)

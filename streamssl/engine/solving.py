@@ -89,7 +89,7 @@ class Solve:
             model.adopt(found.judge)
             solved = np.s_[:size, : self._scores.shape[1]]
             model.evidence[solved], model.lent[solved] = found.evidence, found.lent
-            model.offset = found.offset
+            model.curve = found.curve
             if self._calibration is None:
                 model.calibration, model.calibrated_on = found.calibration, self._extent
             collection.weigh_evidence(moved)

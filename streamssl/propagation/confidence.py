@@ -1,16 +1,19 @@
 """From scores and evidence to each class's chance, and to the chance that the top one is right."""
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.optimize import least_squares
 from scipy.special import expit, logit, softmax
 
 from streamssl.arrays import Array, any_in_row
 from streamssl.propagation.experts import GRAPH, graph_logits
-from streamssl.propagation.model import Judge
+from streamssl.propagation.model import FIRST_CURVE, Curve, Judge
 from streamssl.propagation.rare import belonging
 
-BY_CHANCE, BY_DENSITY = 0.3, 1.6
-REMOTE = 0.1  # of the mean density: a document below it has no say in the offset
+BY_CHANCE = 1 / 8
+MOST_RAISED = 0.3  # a tie between two classes stays in doubt, however dense they are there
+FLATTEST = 0.5  # the least slope, so that a remote document always sinks
+FIRMNESS = 0.3  # holds the slope near its first value while documents are few
+REMOTE = 0.1  # of the mean density: a document below it has no say in the curve
 STANDS_OUT = 2  # before a lone class has a detector, it takes this many times its mean density
 
 
@@ -32,26 +35,30 @@ def class_chances(judge: Judge | None, densities: Array, evidence: Array, presen
     return reached * softmax(weight * graph_logits(densities) + evidence, axis=1)  # type: ignore[no-any-return]
 
 
-def confidences(chances: Array, densities: Array, offset: float) -> Array:
+def confidences(chances: Array, densities: Array, curve: Curve) -> Array:
     """The chances assume that a document has one of the classes. How much of the top class's
-    score reaches it says whether it does: logit c = 0.3·logit p + 1.6·log density + offset."""
+    score reaches it says whether it does, so confidence rises with log density + logit(p) / 8."""
     chance, density = _top(chances, densities)
     if chances.shape[1] == 1:
         return chance
-    return _confidence(chance, density, offset)
+    return _confidence(chance, _standing(chance, density), curve)
 
 
-def fit_offset(chances: Array, densities: Array) -> float:
-    """The offset that keeps the mean confidence at the mean of the calibrated top chances."""
-    chance, density = _top(chances, densities)
+def fit_curve(chances: Array, densities: Array) -> Curve:
+    """The curve on which confidence comes closest to the calibrated top chances."""
+    chance, density = _top(chances.astype(np.float64), densities)
     near = density > REMOTE * density.mean()
     if chances.shape[1] == 1 or not near.any():
-        return 0.0
+        return FIRST_CURVE
+    chance, standing = chance[near].clip(0, 0.99), _standing(chance[near], density[near])
 
-    def excess(offset: float) -> float:
-        return float((_confidence(chance, density, offset) - chance.clip(0, 0.99))[near].mean())
+    def errors(curve: Curve) -> Array:
+        missed = _confidence(chance, standing, curve) - chance
+        return np.append(missed, FIRMNESS * (curve[0] - FIRST_CURVE[0]))
 
-    return float(brentq(excess, -50, 50, xtol=1e-3))
+    start = FIRST_CURVE[0], logit(chance.mean()) - FIRST_CURVE[0] * standing.mean()
+    slope, offset = least_squares(errors, start, method="lm", xtol=1e-3).x
+    return float(slope), float(offset)
 
 
 def _top(chances: Array, densities: Array) -> tuple[Array, Array]:
@@ -59,6 +66,10 @@ def _top(chances: Array, densities: Array) -> tuple[Array, Array]:
     return chances[top], densities[top]
 
 
-def _confidence(chance: Array, density: Array, offset: float) -> Array:
-    odds = BY_CHANCE * logit(chance.clip(1e-4, 1 - 1e-4)) + BY_DENSITY * np.log(density + 1e-9)
-    return np.minimum(expit(odds + offset), np.sqrt(chance))  # type: ignore[no-any-return]
+def _standing(chance: Array, density: Array) -> Array:
+    return np.log(density + 1e-9) + BY_CHANCE * logit(chance.clip(1e-4, 1 - 1e-4))  # type: ignore[no-any-return]
+
+
+def _confidence(chance: Array, standing: Array, curve: Curve) -> Array:
+    rising = expit(max(curve[0], FLATTEST) * standing + curve[1])
+    return np.minimum(rising, chance + MOST_RAISED) * (chance > 0)  # type: ignore[no-any-return]

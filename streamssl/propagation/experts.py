@@ -97,7 +97,7 @@ class Training:
             vectors *= scales[1]
             words *= scales[2] * share
             own = (MIX[VECTORS] * vectors + MIX[WORDS] * words) / 2
-            logits = given + own + self.around(own + guesses)
+            logits = given + own + self.around(own)
         experts = Experts(*ridge, *vector_model, *word_model, scales)
         return experts, [spread, supervised, vectors, words, guesses], self._size(logits)
 

@@ -19,6 +19,9 @@ from streamssl.propagation.experts import (
 )
 from streamssl.propagation.rare import SMOOTHING, Detector
 
+Curve = tuple[float, float]  # the slope and the offset of the confidence's logit
+FIRST_CURVE = 1.6, 0.0
+
 
 class Judge(NamedTuple):
     """The models of the last global solve. `classes` are their columns."""
@@ -53,14 +56,14 @@ class Judge(NamedTuple):
 
 class Model(Table):
     PER_NODE = ("evidence", "lent")
-    SAVED = ("stored_judge", "calibration", "calibrated_on", "offset")
+    SAVED = ("stored_judge", "calibration", "calibrated_on", "curve")
 
     def __init__(self) -> None:
         self.evidence = np.zeros((0, 0), np.float32)
         self.lent = np.zeros((0, 0), np.float32)
         self.judge: Judge | None = None
         self.calibration: Array | None = None
-        self.offset = 0.0  # of the confidence's logit
+        self.curve = FIRST_CURVE
         self.calibrated_on = 0  # documents times labels
 
     @property

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from streamssl.arrays import Array
-from streamssl.propagation.confidence import class_chances, fit_offset
+from streamssl.propagation.confidence import class_chances, fit_curve
 from streamssl.propagation.corpus import Basis, Corpus, sampled
 from streamssl.propagation.experts import VECTORS, WORDS, Training, neighbours_mean
 from streamssl.propagation.fitting import fit
-from streamssl.propagation.model import Judge, prior_logits
+from streamssl.propagation.model import FIRST_CURVE, Curve, Judge, prior_logits
 from streamssl.propagation.problem import Problem
 from streamssl.propagation.rare import SMOOTHING, fit_detector
 
@@ -29,7 +29,7 @@ class Refit(NamedTuple):
     lent: Array
     calibration: Array | None
     guesses: Array | None  # the class that each document's content alone suggests, or -1
-    offset: float
+    curve: Curve
 
 
 def refit(problem: Problem, scores: Array, content: Content, calibration: Array | None) -> Refit:
@@ -61,10 +61,10 @@ def refit(problem: Problem, scores: Array, content: Content, calibration: Array 
         lent[:, classes] += opinions[1]
     evidence = own + neighbours_mean(problem.weights, lent)
     sample, present = sampled(np.flatnonzero(scores.any(axis=1))), np.flatnonzero(masses < np.inf)
-    offset = 0.0
+    curve = FIRST_CURVE
     if len(sample):
         volume = problem.method.leak * (float(problem.weights.sum()) or 1)
         densities = (volume * scores[sample] / masses)[:, present]
         chances = class_chances(judge, densities, evidence[sample][:, present], present)
-        offset = fit_offset(chances, densities)
-    return Refit(judge, evidence, lent, calibration, guesses, offset)
+        curve = fit_curve(chances, densities)
+    return Refit(judge, evidence, lent, calibration, guesses, curve)
