@@ -21,7 +21,7 @@ def default_weights(terms: Array, labels_per_class: float) -> Array:
     by_models = terms[..., [VECTORS, WORDS]] @ MIX[[VECTORS, WORDS]]
     agreed = kappa(terms[..., GRAPH].argmax(axis=1), by_models.argmax(axis=1), np.ones(len(terms)))
     agreed = np.clip((len(terms) * agreed + DOUBT * USUAL) / (len(terms) + DOUBT), 0.05, 0.95)
-    scale = 1.5 * np.sqrt(agreed / (1 - agreed)) * labels_per_class / (labels_per_class + 1)
+    scale = 1.35 * np.sqrt(agreed / (1 - agreed)) * labels_per_class / (labels_per_class + 1)
     return np.append(scale * MIX, 1)
 
 

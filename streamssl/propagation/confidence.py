@@ -1,7 +1,7 @@
 """From scores and evidence to each class's chance, and to the chance that the top one is right."""
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit, softmax
 
 from streamssl.arrays import Array, any_in_row
@@ -12,7 +12,7 @@ from streamssl.propagation.rare import belonging
 BY_CHANCE = 1 / 8
 MOST_RAISED = 0.3  # a tie between two classes stays in doubt, however dense they are there
 FLATTEST = 0.5  # the least slope, so that a remote document always sinks
-FIRMNESS = 0.3  # holds the slope near its first value while documents are few
+FIRMNESS = 2  # holds the slope near its first value while documents are few
 REMOTE = 0.1  # of the mean density: a document below it has no say in the curve
 STANDS_OUT = 2  # before a lone class has a detector, it takes this many times its mean density
 
@@ -45,20 +45,25 @@ def confidences(chances: Array, densities: Array, curve: Curve) -> Array:
 
 
 def fit_curve(chances: Array, densities: Array) -> Curve:
-    """The curve on which confidence comes closest to the calibrated top chances."""
+    """Take the slope that best predicts the calibrated top chances, and keep their mean."""
     chance, density = _top(chances.astype(np.float64), densities)
     near = density > REMOTE * density.mean()
     if chances.shape[1] == 1 or not near.any():
         return FIRST_CURVE
     chance, standing = chance[near].clip(0, 0.99), _standing(chance[near], density[near])
 
-    def errors(curve: Curve) -> Array:
-        missed = _confidence(chance, standing, curve) - chance
-        return np.append(missed, FIRMNESS * (curve[0] - FIRST_CURVE[0]))
+    def loss(curve: Array) -> tuple[float, Array]:
+        odds, moved = curve[0] * standing + curve[1], curve[0] - FIRST_CURVE[0]
+        missed = expit(odds) - chance
+        cost = (np.logaddexp(0, odds) - chance * odds).sum() + FIRMNESS * moved**2 / 2
+        return cost, np.array([missed @ standing + FIRMNESS * moved, missed.sum()])
 
-    start = FIRST_CURVE[0], logit(chance.mean()) - FIRST_CURVE[0] * standing.mean()
-    slope, offset = least_squares(errors, start, method="lm", xtol=1e-3).x
-    return float(slope), float(offset)
+    slope = max(float(minimize(loss, FIRST_CURVE, jac=True, method="L-BFGS-B").x[0]), FLATTEST)
+
+    def excess(offset: float) -> float:
+        return float((_confidence(chance, standing, (slope, offset)) - chance).mean())
+
+    return slope, float(brentq(excess, -1000, 1000, xtol=1e-3))
 
 
 def _top(chances: Array, densities: Array) -> tuple[Array, Array]:
@@ -71,5 +76,5 @@ def _standing(chance: Array, density: Array) -> Array:
 
 
 def _confidence(chance: Array, standing: Array, curve: Curve) -> Array:
-    rising = expit(max(curve[0], FLATTEST) * standing + curve[1])
+    rising = expit(curve[0] * standing + curve[1])
     return np.minimum(rising, chance + MOST_RAISED) * (chance > 0)  # type: ignore[no-any-return]
