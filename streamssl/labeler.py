@@ -22,7 +22,8 @@ Record = Mapping[str, Any]
 Id = str | int
 BATCH = 1000
 SOLVE_FROM = 1000  # a smaller collection is solved when somebody asks for its results
-SOLVE_LEAD = 0.2  # a background solve is merged once this share more has arrived
+STALE = 0.5  # and any collection is, once it has changed by this share
+SOLVE_LEAD = 0.3  # a background solve is merged once this share more has arrived
 
 
 class Labeler:
@@ -123,7 +124,8 @@ class Labeler:
         if name not in self.engine.collections:
             return Collection(name, self.engine.settings(name))
         found = self.engine.collections[name]
-        if found.schedule.relabels or found.schedule.grown:
+        schedule = found.schedule
+        if schedule.relabels or schedule.changes > STALE * schedule.size:
             self._merge(name)
             self.engine.settle(name)
         return found

@@ -6,31 +6,38 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 CORES = min(os.cpu_count() or 1, 8)
 SMALLEST_PART = 64
+NODES_A_PART = 8192  # for work that takes well under a microsecond a node
+
+Part = TypeVar("Part")
 
 helpers = ThreadPoolExecutor(CORES + 1, "engine")
 _lock = threading.RLock()
 _limits: list[Any] = []
 
 
-def in_parts(work: Callable[[slice], None], count: int) -> None:
-    """Run work that releases the GIL over `range(count)`, on whichever cores are free."""
-    parts = iter([slice(start, start + SMALLEST_PART) for start in range(0, count, SMALLEST_PART)])
+def in_parts(work: Callable[[slice], Part], count: int, size: int = SMALLEST_PART) -> list[Part]:
+    """Run work that releases the GIL over `range(count)`, on whichever cores are free.
+
+    The parts and the order of their results do not depend on the cores, so neither do sums.
+    """
+    starts, done = iter(range(0, count, size)), {}
 
     def drain() -> None:
-        for part in parts:
-            work(part)
+        for start in starts:
+            done[start] = work(slice(start, start + size))
 
-    others = [helpers.submit(drain) for _ in range(min(CORES, count // SMALLEST_PART) - 1)]
+    others = [helpers.submit(drain) for _ in range(min(CORES, count // size) - 1)]
     drain()
     for other in others:
         if not other.cancel():
             other.result()
+    return [done[start] for start in sorted(done)]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamssl.arrays import Array, Table
 
-GROWTH = 0.9  # solves at each growth by this share cost a constant amount a document
+GROWTH = 2  # a solve whenever a collection has tripled costs a constant amount a document
 REST = 10  # for a hurried solve, wait this many times as long as the last one took
 PAUSE = 1.0  # seconds without a change
 BURST = 0.02  # a pause after this share of changes is followed by a solve at once

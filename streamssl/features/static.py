@@ -6,10 +6,12 @@ from importlib.metadata import distribution
 import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
+from tokenizers.piece_normalizers import Metaspace
+from tokenizers.pre_tokenizers import Split
 
 from streamssl.arrays import Array, compiled
 from streamssl.intrinsics import prefetch
-from streamssl.threads import in_parts
+from streamssl.threads import helpers, in_parts
 
 
 class StaticEncoder:
@@ -20,10 +22,15 @@ class StaticEncoder:
 
     def __init__(self) -> None:
         locate = distribution("wordllama").locate_file
-        tokenizer = locate("wordllama/tokenizers/l2_supercat_tokenizer_config.json")
+        vocabulary = locate("wordllama/tokenizers/l2_supercat_tokenizer_config.json")
         weights = locate("wordllama/weights/l2_supercat_256.safetensors")
-        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
-        self._weights = load_file(str(weights))["embedding.weight"].astype(np.float32)
+        widened = helpers.submit(load_file(str(weights))["embedding.weight"].astype, np.float32)
+        tokenizer = Tokenizer.from_file(str(vocabulary))
+        # No token spans two words, so it can go word by word, from its cache.
+        tokenizer.normalizer, tokenizer.pre_tokenizer = None, Split("▁", "merged_with_next")
+        tokenizer.piece_normalizer = Metaspace(whitespace_match="any_unicode")
+        self._tokenizer = tokenizer.compile()
+        self._weights = widened.result()
 
     def encode(self, texts: Sequence[str]) -> Array:
         encoded = self._tokenizer.encode_batch(list(texts), add_special_tokens=False)

@@ -1,6 +1,6 @@
 """Documents as the linear models see them: centred vectors x, and TF-IDF rows t."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,9 @@ import scipy.sparse as sp
 from streamssl.arrays import Array, compiled
 from streamssl.graph.measure import word_share
 from streamssl.graph.vocabulary import rarity
+from streamssl.threads import in_parts
 
-CHUNK = 512  # vectors are widened to float32 this many at a time, which stay in cache
+CHUNK = 1024  # vectors are widened to float32 this many at a time, which stay in cache
 SAMPLE = 8000  # enough for a mean and a covariance
 
 
@@ -48,14 +49,12 @@ class Corpus:
     def project(self, weights: Array) -> Array:
         """x · weights, for every document."""
         weights = (weights * self._basis.scale).astype(np.float32)
-        products = [self._vectors[rows].astype(np.float32) @ weights for rows in self._chunks()]
+        products = self._by_chunk(lambda _, vectors: vectors @ weights)
         return np.concatenate(products) - self._basis.centre @ weights  # type: ignore[no-any-return]
 
     def gather(self, memberships: Array) -> Array:
         """xᵀ · memberships."""
-        sums = sum(
-            memberships[rows].T @ self._vectors[rows].astype(np.float32) for rows in self._chunks()
-        )
+        sums = sum(self._by_chunk(lambda rows, vectors: memberships[rows].T @ vectors))
         centred = sums - np.outer(memberships.sum(axis=0, dtype=np.float64), self._basis.centre)
         return (centred.T * self._basis.scale).astype(np.float32)  # type: ignore[no-any-return]
 
@@ -66,8 +65,11 @@ class Corpus:
         lengths = np.maximum(np.sqrt(np.einsum("ij,ij->j", profiles, profiles)), 1e-6)
         return profiles / lengths, lengths
 
-    def _chunks(self) -> Iterator[slice]:
-        return (slice(at, at + CHUNK) for at in range(0, max(len(self._vectors), 1), CHUNK))
+    def _by_chunk(self, work: Callable[[slice, Array], Array]) -> list[Array]:
+        def widened(rows: slice) -> Array:
+            return work(rows, self._vectors[rows].astype(np.float32))
+
+        return in_parts(widened, max(len(self._vectors), 1), CHUNK)
 
 
 def sampled(nodes: Array) -> Array:

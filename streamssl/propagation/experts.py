@@ -60,7 +60,7 @@ class Training:
         self.corpus, self.originals = corpus, originals
         self.counted = np.zeros((weights.shape[0], 1), np.float32)  # a copy adds no knowledge
         self.counted[originals] = 1
-        self._weights = weights
+        self._weights, self._degrees = weights, _degrees(weights)
         sample = corpus.vectors(sampled(originals))
         spread = (sample.T @ sample / len(sample)).astype(np.float64)
         shrinkage = SHRINKAGE * np.trace(spread) / max(len(spread), 1) + 1e-12
@@ -69,7 +69,7 @@ class Training:
 
     def around(self, values: Array) -> Array:
         """Each node's weighted mean of its neighbours' values."""
-        return neighbours_mean(self._weights, values)
+        return self._weights @ values / self._degrees  # type: ignore[no-any-return]
 
     def kernels(self, nodes: Array) -> tuple[Array, Array]:
         """The inner products among some documents: of their vectors, and of their words."""
@@ -142,7 +142,11 @@ class Training:
 
 def neighbours_mean(rows: sp.csr_array, values: Array) -> Array:
     """D⁻¹W · values, for some rows of W."""
-    return rows @ values / np.maximum(rows.sum(axis=1), np.float32(1e-30))[:, None]  # type: ignore[no-any-return]
+    return rows @ values / _degrees(rows)  # type: ignore[no-any-return]
+
+
+def _degrees(rows: sp.csr_array) -> Array:
+    return np.maximum(rows.sum(axis=1), np.float32(1e-30))[:, None]  # type: ignore[no-any-return]
 
 
 def graph_logits(scores: Array) -> Array:
