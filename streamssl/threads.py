@@ -40,6 +40,13 @@ def in_parts(work: Callable[[slice], Part], count: int, size: int = SMALLEST_PAR
     return [done[start] for start in sorted(done)]
 
 
+def alongside(count: int, *jobs: Callable[[], Any]) -> list[Any]:
+    """Run independent jobs on `count` documents: at once, if there are enough to pay for it."""
+    if count < SMALLEST_PART:
+        return [job() for job in jobs]
+    return in_parts(lambda part: jobs[part.start](), len(jobs), 1)
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS's idle threads spin on the cores that ours need. The last to leave restores them.

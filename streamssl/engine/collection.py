@@ -20,6 +20,7 @@ from streamssl.propagation.methods import Method
 from streamssl.propagation.model import Model
 from streamssl.results import Result, Summary
 from streamssl.settings import Settings
+from streamssl.threads import alongside
 
 SWEEP_UPDATES = 1000  # node updates in one call, which bounds its time
 UPDATES_PER_DOCUMENT = 5
@@ -66,7 +67,7 @@ class Collection(Table):
     def reserve(self, documents: int, reuse: bool = True) -> None:
         needed = len(self.ledger.ids) + max(documents - reuse * len(self.ledger.spare), 0)
         if needed > len(self.ledger.alive):
-            self.grow(needed * 3 // 2)
+            self.grow(needed * 2)
 
     def record(self, message: Message, batch: Batch) -> Message | None:
         if self.settings.metric != "cosine" and isinstance(message, Document):
@@ -87,8 +88,8 @@ class Collection(Table):
         self.published.mark(written, FORCED, first=True)
         self.schedule.note(written, deleted)
         self.ledger.release(batch)
-        self.weigh_evidence(written)
-        self.sweep([*batch.reseeded, *batch.written])
+        first = [*batch.reseeded, *batch.written]
+        alongside(len(written), lambda: self.weigh_evidence(written), lambda: self.sweep(first))
 
     def sweep(self, first: Sequence[int] = ()) -> None:
         """Update the `first` nodes, then a bounded share of the queued ones."""

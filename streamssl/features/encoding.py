@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from streamssl.features.onnx import OnnxModel
 from streamssl.features.static import StaticEncoder
 from streamssl.features.words import Bags, bags_of_words, spellings
 from streamssl.messages import Document
+from streamssl.threads import alongside
 
 MAX_CHARACTERS = 4000  # a page's topic is clear by then, and the rest only costs time
 
@@ -44,7 +45,8 @@ def encode(documents: Sequence[Document], encoder: Encoder | None) -> Features:
         " ".join(map(_as_word, Mention(document).terms())) if document.target else passage
         for document, passage in zip(documents, passages, strict=True)
     ]
-    return Features(_vectors(documents, passages, encoder), bags_of_words(wordings))
+    jobs = partial(_vectors, documents, passages, encoder), partial(bags_of_words, wordings)
+    return Features(*alongside(len(documents), *jobs))
 
 
 def term_spellings(document: Document) -> dict[int, str]:

@@ -14,6 +14,7 @@ COSINE, EUCLIDEAN, JS = range(3)
 UNIT = 32767  # unit vectors are stored as 16-bit integers
 HALF_WORDS = 50  # with this many distinct words, words count as much as the vector
 AHEAD = 3  # candidates whose memory is being fetched
+WORDS_FETCHED = 128  # of each; the processor finds the rest by itself
 UNRELATED = 1e-3  # a similarity below this is rounding, and makes no edge
 
 
@@ -39,7 +40,7 @@ def word_table(points: Points, node: int) -> tuple[Array, Array]:
     """Return a document's terms and their weights as a hash table, to compare many against."""
     words = points.words
     terms = np.zeros(table_size(4 * words.spans[node, SIZE]), np.int32)
-    weights = np.empty(len(terms), np.float32)
+    weights = np.zeros(len(terms), np.float32)
     for at in entries(words, node):
         slot = words.keys[at] & (len(terms) - 1)
         while terms[slot]:
@@ -68,7 +69,10 @@ def measure(
         prefetch(spans, other, 0)
     for row in range(-AHEAD, len(others)):
         if row + AHEAD < len(others):
-            prefetch(keys, spans[others[row + AHEAD], 0], 0)
+            first, size = spans[others[row + AHEAD], 0], spans[others[row + AHEAD], SIZE]
+            for offset in range(0, 4 * min(size, WORDS_FETCHED) + 60, 64):
+                prefetch(keys, first, offset)
+                prefetch(values, first, offset)
             prefetch(lengths, others[row + AHEAD], 0)
             for offset in range(0, min(vectors.strides[0], 1024), 64):
                 prefetch(vectors, others[row + AHEAD], offset)
@@ -77,8 +81,10 @@ def measure(
         other = others[row]
         total = np.float32(0)
         if metric == COSINE:
+            whole = np.int32(0)  # unit vectors keep it within UNIT²
             for axis in range(width):
-                total += np.float32(own[axis]) * np.float32(vectors[other, axis])
+                whole = np.int32(whole + np.int32(own[axis]) * np.int32(vectors[other, axis]))
+            total = np.float32(whole)
         elif metric == JS:
             for axis in range(width):
                 total += _shared_bits(np.float32(own[axis]), np.float32(vectors[other, axis]))
@@ -88,20 +94,18 @@ def measure(
                 squares += (np.float64(own[axis]) - vectors[other, axis]) ** 2
             distances[row, 0] = distances[row, 1] = np.sqrt(squares)
             continue
-        overlap = np.float32(0)
+        overlap, part = np.float32(0), 1 / max(lengths[other], np.float32(1e-30))
         start = np.uint64(spans[other, 0])  # unsigned, so that no index is checked for its sign
         for at in range(start, start + np.uint64(spans[other, SIZE])):
-            slot = keys[at] & mask
-            while terms[slot]:
-                if terms[slot] == keys[at]:
-                    weight = values[at] / lengths[other]
-                    overlap += (
-                        weights[slot] * weight
-                        if metric == COSINE
-                        else _shared_bits(weights[slot], weight)
-                    )
-                    break
-                slot = (slot + 1) & mask
+            slot = np.uint64(keys[at] & mask)
+            # Stop at a match or at a gap, which weighs zero: one test that is easy to predict.
+            while terms[slot] * (terms[slot] - keys[at]):
+                slot = np.uint64((np.int64(slot) + 1) & mask)
+            if metric == COSINE:
+                overlap += weights[slot] * values[at]
+            else:
+                overlap += _shared_bits(weights[slot], np.float32(values[at] * part))
+        overlap *= np.float32(part if metric == COSINE else 1)
         scale = 2 if metric == COSINE else 1
         likeness = total / UNIT**2 if metric == COSINE else total
         for side in range(2):

@@ -1,5 +1,6 @@
 """Three linear models of the classes, and the self-training that fits them."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import softmax
 
 from streamssl.arrays import Array, shares, unit_rows
 from streamssl.propagation.corpus import Corpus, sampled
+from streamssl.threads import alongside
 
 ROUNDS = 3
 SHARPNESS = 4  # of the guesses that the next round learns from
@@ -91,14 +93,17 @@ class Training:
             guesses = softmax(logits * (SHARPNESS / self._size(logits)) + log_sizes, axis=1)
             guesses[examples.nodes] = examples.classes
             lessons = self.counted * guesses.max(axis=1, keepdims=True)  # the sure teach more
-            vector_model, vectors = self._learn_vectors(guesses * lessons)
-            word_model, words = self._learn_words(guesses, lessons)
+            (by_vectors, vectors), (by_words, words) = alongside(
+                len(guesses),
+                partial(self._learn_vectors, guesses * lessons),
+                partial(self._learn_words, guesses, lessons),
+            )
             scales[1:] = 1 / self._size(vectors), 1 / self._size(words)
             vectors *= scales[1]
             words *= scales[2] * share
             own = (MIX[VECTORS] * vectors + MIX[WORDS] * words) / 2
             logits = given + own + self.around(own)
-        experts = Experts(*ridge, *vector_model, *word_model, scales)
+        experts = Experts._make((*ridge, *by_vectors, *by_words, scales))
         return experts, [spread, supervised, vectors, words, guesses], self._size(logits)
 
     def smoothed(self, terms: list[Array], nodes: Array) -> Array:
