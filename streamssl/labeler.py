@@ -23,7 +23,7 @@ Id = str | int
 BATCH = 1000
 SOLVE_FROM = 1000  # a smaller collection is solved when somebody asks for its results
 STALE = 0.5  # and any collection is, once it has changed by this share
-SOLVE_LEAD = 0.3  # a background solve is merged once this share more has arrived
+SOLVE_LEAD = 0.4  # a background solve is merged once this share more has arrived
 
 
 class Labeler:

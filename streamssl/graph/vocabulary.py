@@ -4,6 +4,7 @@ import numpy as np
 
 from streamssl.arrays import Array, Table, compiled, leaf
 from streamssl.graph.rows import Pool, Rows, entries
+from streamssl.intrinsics import prefetch
 
 MAX_BUCKETS = 1 << 20
 RECENT = 7  # documents remembered for each word; with the count, a bucket is 32 bytes
@@ -53,6 +54,7 @@ def rarity(frequency: Array, documents: int) -> Array:
 def _count(pool: Pool, buckets: Array, nodes: Array, change: int) -> None:
     for node in nodes:
         for at in entries(pool, node):
+            prefetch(buckets, pool.keys[min(at + 16, len(pool.keys) - 1)] & (len(buckets) - 1), 0)
             bucket = pool.keys[at] & (len(buckets) - 1)
             if change > 0:
                 buckets[bucket, 1 + buckets[bucket, 0] % RECENT] = node
