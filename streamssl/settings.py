@@ -23,7 +23,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     neighbours: Annotated[
         int,
         Meta(ge=0, le=100, description="Nearest neighbours of each document; 0 uses links alone."),
-    ] = 16
+    ] = 12
     alpha: Annotated[
         float,
         Meta(gt=0, lt=1, description="The share of a score that comes from the neighbours."),

@@ -12,6 +12,7 @@ from streamssl.graph.weights import listed_pairs, rank_profile, weigh
 from streamssl.settings import Settings
 
 EXACT_UP_TO = 1000  # below this, measuring every pair costs less than an index does
+GENEROUS, GENEROUS_UP_TO = 3, 20_000  # proposals a neighbour, while vectors fit in the cache
 COPY_WEIGHT = 0.5
 FIRST_LINK_WEIGHT = 2.0  # until a global solve has learned better
 
@@ -52,7 +53,8 @@ class Graph(Table):
 
     @property
     def _proposals(self) -> int:
-        return max(round(self._effort.proposals * self.nearest.shape[1]), 10)
+        each = GENEROUS if len(self._originals) <= GENEROUS_UP_TO else self._effort.proposals
+        return max(round(each * self.nearest.shape[1]), 10)
 
     def put(self, nodes: Array, features: Features) -> None:
         """Insert documents, or move them where an edit changed their features."""

@@ -17,7 +17,7 @@ class Effort(NamedTuple):
 
 
 # An index of shortened vectors ranks only roughly however hard it tries; words make up for it.
-ROUGH, THOROUGH = Effort(6, 16, 0.6), Effort(12, 48, 1.5)
+ROUGH, THOROUGH = Effort(6, 16, 0.8), Effort(12, 48, 2)
 
 
 class Index(Table):

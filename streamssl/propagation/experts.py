@@ -19,7 +19,7 @@ VECTOR_PART = 0.1  # of the supervised kernel
 INTERCEPT = 10  # in that kernel, so large that the intercept goes nearly unpenalised
 SHRINKAGE = 2
 # Graph, supervised model, vector model, word model, neighbours' vote.
-MIX = np.array([1, 0.5, 0.7, 1.7, 1], np.float32)
+MIX = np.array([1, 0.5, 1, 1.7, 1], np.float32)
 GRAPH, SUPERVISED, VECTORS, WORDS, VOTE = range(5)
 
 
