@@ -1,6 +1,5 @@
 """The `streamssl` command. Each subcommand is the `command` of a module here, imported on use."""
 
-import atexit
 import gc
 from importlib import import_module
 from typing import Any
@@ -65,6 +64,5 @@ def main() -> None:
     streamssl label posts.csv    label a file that has a few labels in it
     streamssl COMMAND --help     a command's options and examples
     """
-    # Messages and results hold no cycles, so collecting often, or on the way out, only costs time.
+    # Messages and results hold no cycles, so collecting often only costs time.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)

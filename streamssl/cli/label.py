@@ -1,5 +1,6 @@
 """`streamssl label`: a file through the engine, with no servers."""
 
+import gc
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -70,6 +71,7 @@ def command(
                 output.write(chunk)
         output.write([])
         _warn(labeler)
+    gc.freeze()  # spares the interpreter a last walk over everything
 
 
 def _changes(publications: list["Publication"]) -> Iterator[dict[str, Any]]:

@@ -52,9 +52,9 @@ def test_confidence_matches_accuracy():
 
 def test_min_confidence_withholds_labels():
     groups = [cluster(name, axis, 100, 5, noise=0.5) for axis, name in enumerate("AB")]
-    results = list(solved(*groups, min_confidence=0.8).results())
+    results = list(solved(*groups, min_confidence=0.95).results())
     assert {one.source for one in results} == {"given", "inferred", "none"}
-    assert all((one.label is None) == (one.confidence < 0.8) for one in results)
+    assert all((one.label is None) == (one.confidence < 0.95) for one in results)
 
 
 @pytest.mark.parametrize("method", ["auto", "consistency", "harmonic", "mincut"])

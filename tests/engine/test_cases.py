@@ -126,7 +126,8 @@ def test_churn_keeps_size_and_neighbours_level():
         rooms.append((len(collection.ledger.ids), collection.graph.index.built))
     assert rooms[-1] == rooms[5] == (2000, True)
     assert purities[-1] > purities[2] - 0.02
-    assert collection.graph.sizes[collection.ledger.alive].mean() > 15
+    filled = collection.graph.sizes[collection.ledger.alive] / collection.settings.neighbours
+    assert filled.mean() > 0.95
 
 
 def test_a_new_class_spreads_at_once_after_a_restart():
@@ -149,7 +150,8 @@ def test_a_retracted_label_leaves_no_trace(method):
     labeler.retract(documents[30]["id"])
     labeler.solve()
     for ours, theirs in zip(labeler.results(), never.results(), strict=True):
-        assert ours.scores == pytest.approx(theirs.scores, abs=0.02)
+        zeros = {"A": 0, "B": 0}  # a score that rounds to zero is left out
+        assert zeros | ours.scores == pytest.approx(zeros | theirs.scores, abs=0.02)
 
 
 def test_an_unrelated_cluster_gets_low_confidence():
