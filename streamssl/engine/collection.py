@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from streamssl.arrays import Array, Table
+from streamssl.arrays import Array, Table, distinct
 from streamssl.engine import review
 from streamssl.engine.ledger import Batch, Ledger
 from streamssl.engine.publishing import FORCED, INFERRED, Publication, Published
@@ -81,14 +81,17 @@ class Collection(Table):
         self.model.widen(self.field.width)
         self._place(batch, deleted)
         self._link(batch)
-        self._seed(_nodes(batch.reseeded))
+        relabelled = self._seed(_nodes(batch.reseeded))
+        older = _nodes(node for node in relabelled.tolist() if node not in batch.written)
+        near = distinct(self.graph.edges.of(older)[1]) if len(older) else older
         self.field.follow(self.graph.edges)
         self.field.scores[deleted] = 0
         self.published.forget(deleted, list(batch.deleted.values()))
+        self.published.mark(near, FORCED, first=True)  # whoever gives a label looks for its effect
         self.published.mark(written, FORCED, first=True)
         self.schedule.note(written, deleted)
         self.ledger.release(batch)
-        first = [*batch.reseeded, *batch.written]
+        first = [*batch.reseeded, *batch.written, *near.tolist()]
         alongside(len(written), lambda: self.weigh_evidence(written), lambda: self.sweep(first))
 
     def sweep(self, first: Sequence[int] = ()) -> None:
@@ -237,9 +240,10 @@ class Collection(Table):
             names_of = {node: ledger.names(node) for node in sorted(nodes)}
             links.connect(self.graph.edges, names_of, names | arrived, ledger.resolve)
 
-    def _seed(self, nodes: Array) -> None:
+    def _seed(self, nodes: Array) -> Array:
+        """Return the nodes whose given label changed."""
         if not len(nodes):
-            return
+            return nodes
         seeds = Seeds(*np.zeros((2, len(nodes), self.field.width), np.float32))
         for row, node in enumerate(nodes.tolist()):
             if (column := self.ledger.given(node)) is not None:
@@ -255,7 +259,9 @@ class Collection(Table):
             self.model.adopt(None)
             self.schedule.void()
             self.published.backlog = len(self.ledger.ids)
-        self.schedule.note_labels(int((before != self.field.given[nodes]).sum()))
+        relabelled: Array = nodes[before != self.field.given[nodes]]
+        self.schedule.note_labels(len(relabelled))
+        return relabelled
 
     def _score_guess(self, node: int, column: int) -> None:
         if self.published.sources[node] == INFERRED and not self.field.given[node]:

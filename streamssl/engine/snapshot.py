@@ -8,6 +8,7 @@ import numpy as np
 from streamssl.arrays import Array, Table
 from streamssl.settings import Settings
 
+NO_ROOM = np.zeros(0, np.uint8)
 LAYOUT = 1  # raise it whenever saved state changes shape or meaning
 _PASSING = {"min_confidence", "solve_interval", "retain_days", "retain_documents"}
 
@@ -42,14 +43,31 @@ def set_state(table: Table, state: dict[str, Any]) -> None:
     table.restored()
 
 
-def to_arrays(state: Any) -> dict[str, Array]:
-    """Copy each large array under a number; the rest is MessagePack that refers to them."""
+def size_of(state: Any) -> int:
+    """The bytes in a state's arrays."""
+    sizes: list[int] = []
+    msgspec.msgpack.encode(state, enc_hook=lambda array: sizes.append(array.nbytes))
+    return sum(sizes)
+
+
+def to_arrays(state: Any, room: Array) -> dict[str, Array]:
+    """Copy each large array under a number, into the bytes of `room` while they last. The rest
+    is MessagePack that refers to them."""
     arrays: dict[str, Array] = {}
+
+    def copy(array: Array) -> Array:
+        nonlocal room
+        if array.nbytes > len(room):
+            return array.copy()
+        target, room = room[: array.nbytes], room[-(-array.nbytes // 64) * 64 :]
+        target = target.view(array.dtype).reshape(array.shape)
+        target[:] = array
+        return target
 
     def refer(array: Array) -> msgspec.msgpack.Ext:
         if array.nbytes < 1 << 16:  # a thousand small collections must not make a million entries
             return msgspec.msgpack.Ext(1, _pack((array.dtype.str, array.shape, array.tobytes())))
-        arrays[name := str(len(arrays))] = array.copy()
+        arrays[name := str(len(arrays))] = copy(array)
         return msgspec.msgpack.Ext(0, name.encode())
 
     packed = msgspec.msgpack.encode(state, enc_hook=refer)

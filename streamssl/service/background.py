@@ -9,6 +9,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TypeVar
 
+import numpy as np
+
+from streamssl.arrays import Array
+from streamssl.engine.snapshot import NO_ROOM
 from streamssl.service.publisher import Publisher
 from streamssl.service.state import State
 from streamssl.service.stats import Stats
@@ -72,13 +76,17 @@ class Snapshotter:
         self._state, self._publisher, self._stats = state, publisher, stats
         self._interval = interval
         self._due = time.monotonic() + interval
+        self._room: Future[Array] | None = None
         self._writing: Future[Origin] | None = None
 
     def step(self) -> None:
         if self._writing and self._writing.done():
             self._finish()
-        if not self._writing and time.monotonic() >= self._due:
-            self._begin()
+        if self._room and self._room.done():
+            room, self._room = self._room.result(), None
+            self._begin(room)
+        elif not (self._room or self._writing) and time.monotonic() >= self._due:
+            self._make_room()
         covered = min(self._state.snapshot_seq, self._publisher.published_seq)
         if covered > self._state.store.progress.pruned:
             self._state.store.prune(covered)
@@ -90,14 +98,25 @@ class Snapshotter:
             self._begin()
             self._finish(deadline - time.monotonic())
 
-    def _begin(self) -> None:
+    def _origin(self) -> Origin | None:
+        """Of a snapshot taken now, unless there is no point in one."""
         state, progress = self._state, self._state.store.progress
         origin = Origin(progress.store_id, progress.seq, self._publisher.mark)
         unchanged = (origin.seq, origin.mark) == (state.snapshot_seq, state.snapshot_mark)
-        if unchanged or not origin.seq or not state.is_consistent:
-            self._due = time.monotonic() + self._interval
+        return None if unchanged or not origin.seq or not state.is_consistent else origin
+
+    def _make_room(self) -> None:
+        """A copy's time goes mostly on faults of fresh pages, so another thread takes those."""
+        self._due = time.monotonic() + self._interval
+        if self._origin():
+            size = self._state.engine.snapshot_size() * 11 // 10
+            self._room = spawn(lambda: np.ones(size, np.uint8), "snapshot")
+
+    def _begin(self, room: Array = NO_ROOM) -> None:
+        state, origin = self._state, self._origin()
+        if not origin:
             return
-        arrays = state.engine.snapshot()
+        arrays = state.engine.snapshot(room)
 
         def write() -> Origin:
             try:

@@ -3,6 +3,7 @@
 import doctest
 import time
 
+import numpy as np
 import pytest
 
 import streamssl.labeler
@@ -97,6 +98,25 @@ def test_a_snapshot_with_an_index_goes_on_as_the_original_does():
         one.solve()
     assert restored.collection().graph.index.built
     assert outcomes(restored) == outcomes(labeler)
+
+
+@pytest.mark.parametrize("share", [0.5, 1.1])
+def test_a_snapshot_is_the_same_in_any_room(share):
+    engine = solved(cluster("A", 0, 3000, 3, 0.4, width=63)).engine
+    room = np.ones(int(share * engine.snapshot_size()), np.uint8)
+    plain, placed = engine.snapshot(), engine.snapshot(room)
+    assert any(np.shares_memory(room, array) for array in placed.values())
+    np.testing.assert_equal(placed, plain)
+
+
+def test_a_new_label_publishes_its_neighbours_at_once():
+    labeler = solved(cluster("A", 0, 200, 20), cluster("B", 1, 200, 20))
+    labeler.publish()
+    collection = labeler.collection()
+    neighbours = collection.graph.edges.of(np.array([collection.ledger.nodes["A-0-50"]]))[1]
+    labeler.label("A-0-50", "A")
+    [publication] = labeler.engine.publish(len(neighbours) + 1)
+    assert set(publication.ids) == {"A-0-50", *(collection.ledger.ids[n] for n in neighbours)}
 
 
 def test_a_bad_setting_is_named():
