@@ -5,10 +5,12 @@
 
 One worker is a lone daemon. CPU time and memory are the growth from the ready, empty process,
 averaged over the workers. Labels are read once every worker has solved its graph and gone quiet.
+The first draw of labels comes inside the stream; label messages then swap in each of the others.
 """
 
 import time
 from contextlib import ExitStack
+from itertools import pairwise
 
 import numpy as np
 import psutil
@@ -16,6 +18,7 @@ from msgspec import structs
 
 from benchmarks import daemon_rig as rig
 from benchmarks import tasks
+from streamssl import Client
 from tests.daemon.daemons import DaemonProcess
 from tests.daemon.test_group import share_evenly
 
@@ -42,8 +45,8 @@ def wait_for_quiet(workers):
         rig.wait_for_rest(worker.url)
 
 
-def run(count, path, messages, connections):
-    """Returns the labels, and a worker's CPU seconds and megabytes."""
+def run(count, path, messages, truth, draws, connections):
+    """Returns the accuracy with each draw of labels, and a worker's CPU seconds and megabytes."""
     connections = structs.replace(connections, prefix=f"group-of-{count}")
     connections.redis_client().flushall()
     flags = [*FLAGS, *["--scale-out"] * (count > 1)]
@@ -61,7 +64,18 @@ def run(count, path, messages, connections):
         cpu, _ = usage(workers) - empty
         wait_for_quiet(workers)
         _, memory = usage(workers) - empty
-        return rig.labels_from_redis_cli(connections, messages), cpu, memory
+
+        def accuracy(known):
+            return tasks.score(truth, rig.labels_from_redis_cli(connections, messages), known)[0]
+
+        accuracies = [accuracy(draws[0])]
+        with Client(**structs.asdict(connections)) as client:
+            for before, known in pairwise(draws):
+                client.send({"id": messages[i]["id"], "label": truth[i]} for i in known)
+                client.send({"id": messages[i]["id"], "label": None} for i in before - known)
+                wait_for_quiet(workers)
+                accuracies.append(accuracy(known))
+        return accuracies, cpu, memory
 
 
 def main():
@@ -69,13 +83,14 @@ def main():
     options = parser.parse_args()
     messages, truth, known = rig.stream(options.set, options.budget, options.limit)
     print(f"{options.set}: {len(messages):,} posts, {len(known)} labels")
-    print("workers  accuracy  CPU s/worker  MB/worker")
+    draws = [tasks.labelled(truth, options.budget, draw) for draw in tasks.DRAWS]
+    print("workers  accuracy  CPU s/worker  MB/worker  each draw")
     with rig.servers() as (folder, connections):
         path = rig.write(folder / "stream.jsonl", messages)
         for count in (1, 2, 4):
-            labels, cpu, memory = run(count, path, messages, connections)
-            accuracy = tasks.score(truth, labels, known)[0]
-            print(f"{count:7}{accuracy:9.1f}%{cpu:14.1f}{memory:11.0f}", flush=True)
+            accuracies, cpu, memory = run(count, path, messages, truth, draws, connections)
+            figures = f"{count:7}{np.mean(accuracies):9.1f}%{cpu:14.1f}{memory:11.0f}"
+            print(figures, "", np.round(accuracies, 1), flush=True)
 
 
 if __name__ == "__main__":
