@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 def read(collection: "Collection", nodes: Array) -> Reading:
     """Return these documents' current results."""
     field = collection.field
-    reading = infer(collection, field.scores[nodes], collection.model.evidence[nodes])
+    evidence, familiarity = collection.model.evidence[nodes], collection.graph.familiarity(nodes)
+    reading = infer(collection, field.scores[nodes], evidence, familiarity)
     rows = np.flatnonzero(field.given[nodes])
     columns = field.given[nodes[rows]] - 1
     reading.chances[rows] = 0
@@ -31,7 +32,9 @@ def read(collection: "Collection", nodes: Array) -> Reading:
     return reading
 
 
-def infer(collection: "Collection", scores: Array, evidence: Array) -> Reading:
+def infer(
+    collection: "Collection", scores: Array, evidence: Array, familiarity: Array | float = 1.0
+) -> Reading:
     field = collection.field
     present = np.flatnonzero(field.supports)
     scores = scores / field.class_masses().astype(np.float32)
@@ -42,6 +45,8 @@ def infer(collection: "Collection", scores: Array, evidence: Array) -> Reading:
             model.judge, densities, evidence[:, present], present
         )
         confidences = confidence.confidences(found, densities, model.curve)
+        if len(present) > 1:  # a score is a mean over neighbours, however unlike they are
+            confidences = confidences * familiarity
     else:
         chances = shares(scores)
         confidences = chances.max(axis=1, initial=0)
@@ -72,9 +77,10 @@ def predict(collection: "Collection", documents: Sequence[Document]) -> Reading:
     nodes = len(ledger.ids) + np.arange(len(documents), dtype=np.int32)
     near = sp.lil_array((len(documents), len(field.scores)), dtype=np.float32)
     priors = np.zeros((len(documents), field.width), np.float32)
+    familiarity = np.ones(len(documents), np.float32)
     if placed and ledger.with_content:
         features = collection.encode([documents[row] for row in placed])
-        pairs, weights = graph.nearest_to(nodes[placed], features)
+        pairs, weights, familiarity[placed] = graph.nearest_to(nodes[placed], features)
         near[pairs[:, 0] - len(ledger.ids), pairs[:, 1]] = weights
     for row, document in enumerate(documents):
         for name, kind in targets(document.links, document.reply_to).items():
@@ -91,7 +97,8 @@ def predict(collection: "Collection", documents: Sequence[Document]) -> Reading:
     if field.method.name == "auto":
         weigh_evidence(collection, nodes, seeds.priors, near)
     graph.space.erase(nodes)
-    return infer(collection, scores, collection.model.evidence[nodes])
+    familiarity = np.maximum(familiarity, np.minimum(degrees, 1))  # with the links, too
+    return infer(collection, scores, collection.model.evidence[nodes], familiarity)
 
 
 def telling_words(

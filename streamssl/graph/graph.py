@@ -6,9 +6,11 @@ from streamssl.arrays import Array, Table
 from streamssl.features.encoding import Features
 from streamssl.graph.edges import COPY, NEAR, Edges
 from streamssl.graph.index import ROUGH, THOROUGH, Effort, Index
+from streamssl.graph.measure import COSINE, word_share
 from streamssl.graph.nearest import Found, Lists, forget, offer, search
+from streamssl.graph.rows import SIZE
 from streamssl.graph.space import Space, fingerprints
-from streamssl.graph.weights import listed_pairs, rank_profile, weigh
+from streamssl.graph.weights import RELATED, listed_pairs, rank_profile, weigh
 from streamssl.settings import Settings
 
 EXACT_UP_TO = 1000  # below this, measuring every pair costs less than an index does
@@ -85,16 +87,28 @@ class Graph(Table):
         self._mend(np.unique(others[(kinds == NEAR) & self.searchable[others]]))
         self._attach(others[(kinds == COPY) & (self.prints[others] != 0)][::-1])
 
-    def nearest_to(self, nodes: Array, features: Features) -> tuple[Array, Array]:
-        """Return the pairs and weights that documents would get, lending them spare nodes."""
+    def nearest_to(self, nodes: Array, features: Features) -> tuple[Array, Array, Array]:
+        """Return the pairs, weights and familiarity that documents would get, on spare nodes."""
         self.space.put(nodes, self.space.stored_form(features))
         self.space.vocabulary.measure(nodes)
         if self.nearest.shape[1]:
             offer(self.lists, nodes, self._search(nodes), self.profile, False)
         pairs = listed_pairs(self.lists, nodes)
         weights = weigh(self.lists, pairs, self.profile, self.sigma, self.space.reach)
-        self.sizes[nodes] = 0
-        return pairs, weights
+        familiarity, self.sizes[nodes] = self.familiarity(nodes), 0
+        return pairs, weights, familiarity
+
+    def familiarity(self, nodes: Array) -> Array:
+        """One, falling towards zero where even the nearest neighbour is barely related. A long
+        text goes by its words, where similarities are lower, so less is asked of it. Strong
+        edges, such as a reply's, make up for it."""
+        ratios = np.ones(len(nodes), np.float32)
+        if self.space.metric == COSINE and self.space.vectors.shape[1]:
+            rows = np.flatnonzero(self.sizes[nodes])
+            likeness = 1 - self.distances[nodes[rows], :1].ravel() ** 2 / 2
+            share = word_share(self.space.vocabulary.rows.spans[nodes[rows], SIZE])
+            ratios[rows] = np.minimum(likeness / (RELATED * (1 - share)), 1)
+        return np.maximum(ratios**3, np.minimum(self.edges.degrees(nodes), 1))
 
     def set_sigma(self, sigma: float) -> None:
         self.sigma = sigma

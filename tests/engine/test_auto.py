@@ -42,6 +42,16 @@ def test_label_counts_count_only_where_they_mirror_the_documents():
     assert lean((540, 60)) > 1 > 0.4 > lean((300, 300))
 
 
+@pytest.mark.parametrize("text", ["The senate passed the tax bill today", "Десо Бесиге"])
+def test_a_document_unlike_any_other_has_low_confidence(text):
+    labeler = solved(*(posts(topic, 60, 2) for topic in ("tennis", "recipes", "astronomy")))
+    assert labeler.predict("comet orbit planet").confidence > 0.9
+    assert labeler.predict(text).confidence < 0.6
+    labeler.add({"id": "stranger", "text": text})
+    labeler.solve()
+    assert labeler.get("stranger").confidence < 0.6
+
+
 def test_confidence_matches_accuracy():
     groups = [cluster(name, axis, 300, 25, noise=0.5) for axis, name in enumerate("ABC")]
     results = [one for one in solved(*groups).results() if one.source == "inferred"]
