@@ -108,7 +108,9 @@ class Graph(Table):
             likeness = 1 - self.distances[nodes[rows], :1].ravel() ** 2 / 2
             share = word_share(self.space.vocabulary.rows.spans[nodes[rows], SIZE])
             ratios[rows] = np.minimum(likeness / (RELATED * (1 - share)), 1)
-        return np.maximum(ratios**3, np.minimum(self.edges.degrees(nodes), 1))
+        rows = np.flatnonzero(ratios < 1)
+        ratios[rows] = np.maximum(ratios[rows] ** 3, np.minimum(self.edges.degrees(nodes[rows]), 1))
+        return ratios
 
     def set_sigma(self, sigma: float) -> None:
         self.sigma = sigma
