@@ -6,6 +6,7 @@ views:     each request of each view, on an idle daemon that holds --documents p
            Rounds are far enough apart that no answer comes from the daemon's cache.
 ingestion: the rate while the graph grows from that size to twice it, with and without the
            overview open in Chromium on the same machine. The later posts are halves of the first.
+           Runs differ widely, so the cost is the mean over pairs of runs, with its standard error.
 The exit status is 1 if a view takes over 300 ms, or the open dashboard costs 5% or more.
 """
 
@@ -14,8 +15,9 @@ import random
 import time
 from collections import defaultdict
 from contextlib import contextmanager, nullcontext
-from statistics import median
+from statistics import fmean, median, stdev
 
+import psutil
 from msgspec import structs
 
 from benchmarks import daemon_rig as rig
@@ -70,23 +72,50 @@ def open_dashboard(url):
         assert page.locator(".map circle").count() > 0
 
 
+def browser_seconds():
+    """The CPU time of the Chromium that this process has started."""
+    children = psutil.Process().children(recursive=True)
+    return sum(sum(child.cpu_times()[:2]) for child in children if "chrom" in child.name())
+
+
 def ingestion_rate(folder, connections, size, name, watched):
-    """Reads the documents topic from its start, under a prefix of its own."""
+    """Reads the documents topic from its start, under a prefix of its own. Returns the posts a
+    second, and the share of a core that the browser takes meanwhile."""
     (folder / name).mkdir()
     redis = connections.redis_client()
     redis.flushall()
 
     def reaches(keys):
         wait_until(lambda: redis.dbsize() >= keys, timeout=1800, interval=0.02)
-        return time.perf_counter()
+        return time.perf_counter(), browser_seconds()
 
     own, topic = structs.replace(connections, prefix=name), connections.topic("documents")
     with (
         running_daemon(own, folder / name, "--topic", topic) as url,
         open_dashboard(url) if watched else nullcontext(),
     ):
-        start = reaches(size)
-        return size / (reaches(2 * size) - start)
+        (start, before), (end, after) = reaches(size), reaches(2 * size)
+    return size / (end - start), (after - before) / (end - start)
+
+
+def ingestion_cost(folder, connections, size, pairs):
+    """Returns the share by which an open dashboard lowers the rate."""
+    costs, shares = [], []
+    print("posts/s closed     open")
+    for pair in range(pairs):
+        order = (False, True) if pair % 2 else (True, False)  # so that a drift cancels out
+        runs = {
+            watched: ingestion_rate(folder, connections, size, f"run{pair}{watched}", watched)
+            for watched in order
+        }
+        (closed, _), (opened, share) = runs[False], runs[True]
+        costs.append(2 * (closed - opened) / (closed + opened))
+        shares.append(share)
+        print(f"{closed:14,.0f}{opened:9,.0f}", flush=True)
+    error = stdev(costs) / pairs**0.5
+    print(f"an open dashboard costs ingestion {fmean(costs):.1%} ± {error:.1%}")
+    print(f"the browser takes {fmean(shares):.1%} of a core")
+    return fmean(costs)
 
 
 def main():
@@ -95,7 +124,7 @@ def main():
     )
     parser.add_argument("--documents", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=3, help="of requests to every view")
-    parser.add_argument("--pairs", type=int, default=3, help="of runs, open and closed; may be 0")
+    parser.add_argument("--pairs", type=int, default=12, help="of runs, open and closed; may be 0")
     options = parser.parse_args()
     messages, truth, _ = rig.stream("reddit", "sample", options.documents)
 
@@ -108,16 +137,8 @@ def main():
 
         halves = [{"id": f"h{m['id']}", "text": m["text"][: len(m["text"]) // 2]} for m in messages]
         assert rig.start_sending(rig.write(folder / "more.jsonl", halves), connections).wait() == 0
-        rates = {False: [], True: []}
-        for run in range(2 * options.pairs):
-            watched = run % 4 in (1, 2)  # closed, open, open, closed: a drift cancels out
-            rate = ingestion_rate(folder, connections, len(messages), f"run{run}", watched)
-            rates[watched].append(rate)
-            print(f"dashboard {'open' if watched else 'closed':7}{rate:8,.0f} posts/s", flush=True)
-        if options.pairs:
-            cost = 1 - median(rates[True]) / median(rates[False])
-            print(f"an open dashboard costs ingestion {cost:.1%}")
-            passed &= cost < COST_LIMIT
+        if options.pairs > 1:
+            passed &= ingestion_cost(folder, connections, len(messages), options.pairs) < COST_LIMIT
     raise SystemExit(not passed)
 
 

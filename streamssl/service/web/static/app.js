@@ -14,6 +14,7 @@ import { predict } from "./views/predict.js";
 import { review } from "./views/review.js";
 
 const REFRESH_MS = 2000;
+const [BEHIND, REFRESH_BEHIND_MS] = [10000, 5000]; // a daemon with this lag needs its time for the stream
 const TABS = { overview: "Overview", browse: "Browse", review: "Review", predict: "Try", health: "Health" };
 const VIEWS = { overview, browse, review, predict, health, document: documentPage };
 const NEED_DOCUMENTS = [browse, review, predict];
@@ -73,7 +74,8 @@ async function refresh() {
     showState("bad", "Offline", [error.message]);
   } finally {
     clearTimeout(timer);
-    if (!document.hidden) timer = setTimeout(refresh, REFRESH_MS);
+    const wait = answered && status.lag > BEHIND ? REFRESH_BEHIND_MS : REFRESH_MS;
+    if (!document.hidden) timer = setTimeout(refresh, wait);
   }
 }
 

@@ -27,21 +27,22 @@ export function timeline(collection, { start, step, labels, counts }) {
   const totals = counts[0].map((_, period) => sum(counts.map((row) => row[period])));
   const top = Math.max(1, ...totals);
   const span = step * totals.length;
-  const columns = totals.map((_, period) => {
-    let stacked = 0;
-    return labels.map((label, k) => {
-      const documents = counts[k][period];
-      stacked += documents;
-      return documents > 0 && svg("rect", {
-        x: period + 0.07, width: 0.86, y: 100 - (100 * stacked) / top,
-        height: (100 * documents) / top, "--colour": colour(collection, label),
-      }, svg("title", {},
-        `${label ?? "no label"}: ${count(documents)} from ${moment(start + period * step, span)}`));
+  const stacked = totals.map(() => 0);
+  const layers = labels.map((label, k) => {
+    const bars = counts[k].map((documents, period) => {
+      stacked[period] += documents;
+      return `M${period + 0.07} ${100 - (100 * stacked[period]) / top}h0.86v${(100 * documents) / top}h-0.86z`;
     });
+    return svg("path", { d: bars.join(""), "--colour": colour(collection, label) });
+  });
+  const captions = totals.map((total, period) => {
+    const lines = labels.map((label, k) => counts[k][period] && `${label ?? "no label"}: ${count(counts[k][period])}`);
+    return total > 0 && svg("rect", { x: period, width: 1, height: 100 },
+      svg("title", {}, [`From ${moment(start + period * step, span)}`, ...lines.filter(Boolean)].join("\n")));
   });
   return [
     html("div", { class: "axis ceiling" }, count(top)),
-    stretched("Documents of each class over time", totals.length, 100, { class: "chart" }, columns),
+    stretched("Documents of each class over time", totals.length, 100, { class: "chart" }, layers, captions),
     axis(...[0, 0.5, 1].map((share) => moment(start + share * span, span))),
   ];
 }

@@ -20,6 +20,16 @@ export const html = (tag, properties = {}, ...children) =>
 export const svg = (tag, properties = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
 
+const sources = new WeakMap(); // by element: what it was last drawn from
+
+// Fills an element with `draw()`, unless it was last drawn from equal `data`.
+export function redraw(element, data, draw) {
+  const source = JSON.stringify(data);
+  if (sources.get(element) === source) return;
+  fill(element, draw());
+  sources.set(element, source);
+}
+
 // Replaces an element's children if they differ. Lists stay scrolled, and links stay focused.
 export function fill(element, ...children) {
   const fresh = element.cloneNode();

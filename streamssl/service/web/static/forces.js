@@ -4,6 +4,24 @@
 const STEPS = 300;
 const [FIRST_PULL, LAST_PULL] = [8, 1.5];
 
+// Adds up the push on each point, and returns the sum of all pairs' closeness.
+function repel(x, y, pushX, pushY) {
+  let closeness = 1e-9;
+  for (let a = 0; a < x.length; a++) {
+    const ownX = x[a], ownY = y[a];
+    let sumX = 0, sumY = 0;
+    for (let b = 0; b < a; b++) {
+      const dx = ownX - x[b], dy = ownY - y[b];
+      const q = 1 / (1 + dx * dx + dy * dy);
+      closeness += 2 * q;
+      sumX += q * q * dx; sumY += q * q * dy;
+      pushX[b] -= q * q * dx; pushY[b] -= q * q * dy;
+    }
+    pushX[a] += sumX; pushY[a] += sumY;
+  }
+  return closeness;
+}
+
 // Moves `points` ({x, y}) in place. `edges` holds pairs of indexes.
 export function arrange(points, edges, { warm }) {
   const n = points.length;
@@ -12,16 +30,7 @@ export function arrange(points, edges, { warm }) {
   const [speedX, speedY] = [new Float64Array(n), new Float64Array(n)];
   for (let step = warm ? 0.8 * STEPS : 0; step < STEPS; step++) {
     const [pushX, pushY] = [new Float64Array(n), new Float64Array(n)];
-    let closeness = 1e-9;
-    for (let a = 0; a < n; a++) {
-      for (let b = 0; b < a; b++) {
-        const dx = x[a] - x[b], dy = y[a] - y[b];
-        const q = 1 / (1 + dx * dx + dy * dy);
-        closeness += 2 * q;
-        pushX[a] += q * q * dx; pushY[a] += q * q * dy;
-        pushX[b] -= q * q * dx; pushY[b] -= q * q * dy;
-      }
-    }
+    const closeness = repel(x, y, pushX, pushY);
     // A stronger pull at first lets clusters form before they spread out.
     const strength = LAST_PULL + (FIRST_PULL - LAST_PULL) * Math.max(0, 1 - step / (0.7 * STEPS));
     const pull = (strength * n) / (2 * Math.max(edges.length, n));

@@ -1,8 +1,13 @@
 // Numbers and times as people read them.
 
 const NONE = "–";
+// Made once, because toLocaleString would build one of these at every call.
+const NUMBER = new Intl.NumberFormat("en");
+const [TIME, DATE_AND_TIME, DATE] = [
+  { timeStyle: "medium" }, { dateStyle: "medium", timeStyle: "short" }, { dateStyle: "medium" },
+].map((style) => new Intl.DateTimeFormat("en-GB", style));
 
-export const count = (value) => (value == null ? NONE : Math.round(value).toLocaleString("en"));
+export const count = (value) => (value == null ? NONE : NUMBER.format(Math.round(value)));
 
 export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
@@ -30,8 +35,8 @@ export function ago(time) {
 
 // A moment, as precisely as suits an axis that spans `span` seconds.
 export function moment(time, span) {
-  let style = { dateStyle: "medium", timeStyle: "short" };
-  if (span < 6 * 3600) style = { timeStyle: "medium" };
-  if (span > 20 * 86400) style = { dateStyle: "medium" };
-  return new Date(time * 1000).toLocaleString("en-GB", style);
+  let style = DATE_AND_TIME;
+  if (span < 6 * 3600) style = TIME;
+  if (span > 20 * 86400) style = DATE;
+  return style.format(time * 1000);
 }

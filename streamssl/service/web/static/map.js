@@ -6,15 +6,31 @@ import { arrange } from "./forces.js";
 import { link } from "./route.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [640, 440, 14];
+const WARM_SHARE = 0.25; // with fewer points left from the last sample, the layout starts afresh
 const remembered = new Map(); // by collection: the last edges, and each id's point
+
+const mean = (values) => values.reduce((a, b) => a + b, 0) / (values.length || 1);
+
+// A new point starts among its neighbours that have a place, so that few steps settle it.
+function startingPoints(known, edges) {
+  const around = known.map(() => []);
+  for (const [a, b] of edges) {
+    if (known[b]) around[a].push(known[b]);
+    if (known[a]) around[b].push(known[a]);
+  }
+  return known.map((point, index) => point ?? {
+    x: mean(around[index].map(({ x }) => x)) + Math.cos(index * 2.4) / 9,
+    y: mean(around[index].map(({ y }) => y)) + Math.sin(index * 7) / 9,
+  });
+}
 
 function place(collection, { ids, edges }) {
   const last = remembered.get(collection);
   const shape = JSON.stringify([ids, edges]);
-  if (last?.shape === shape) return ids.map((id) => last.points.get(id));
-  const warm = ids.filter((id) => last?.points.has(id)).length > 0.8 * ids.length;
-  const points = ids.map((id, index) =>
-    (warm && last.points.get(id)) || { x: Math.cos(index * 2.4) / 9, y: Math.sin(index * 7) / 9 });
+  const known = ids.map((id) => last?.points.get(id));
+  if (last?.shape === shape) return known;
+  const warm = known.filter(Boolean).length > WARM_SHARE * ids.length;
+  const points = startingPoints(warm ? known : ids.map(() => null), edges);
   arrange(points, edges, { warm });
   remembered.set(collection, { shape, points: new Map(ids.map((id, i) => [id, points[i]])) });
   return points;

@@ -3,7 +3,7 @@
 import { collectionPath, request } from "../api.js";
 import { histogram, timeline } from "../charts.js";
 import { classesOf, colour } from "../colours.js";
-import { fill, html } from "../dom.js";
+import { fill, html, redraw } from "../dom.js";
 import { ago, count, percent, plural } from "../format.js";
 import { graphMap } from "../map.js";
 import { chip, documentLink, empty, list, meter, noDocuments, panel } from "../parts.js";
@@ -62,12 +62,12 @@ export function overview(collection) {
     const [charts, sample] = await Promise.all(
       ["overview", "map"].map((view) => request(collectionPath(collection, view))));
     const whose = status.peers.length ? "this worker's documents" : "the documents";
-    fill(mapSlot, panel("Map",
+    redraw(mapSlot, [whose, sample], () => panel("Map",
       `${count(sample.ids.length)} of ${whose}, placed by their paths in the graph. Rings mark given labels.`,
       graphMap(collection, sample)));
     fill(classSlot, classes(summary));
-    fill(timeSlot, panel("Documents over time", "By timestamp and present label",
-      timeline(collection, charts.timeline)));
+    redraw(timeSlot, charts.timeline, () =>
+      panel("Documents over time", "By timestamp and present label", timeline(collection, charts.timeline)));
     fill(confidenceSlot, panel("Confidence", "Of the inferred labels",
       charts.confidence.some(Boolean)
         ? histogram(collection, charts.confidence) : empty("No label has been inferred yet.")));
