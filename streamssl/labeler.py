@@ -9,9 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from streamssl.engine import Collection, Engine, Outcome, Publication, Solve
+from streamssl.engine import Collection, Engine, Outcome, Publication, Solve, review, views
+from streamssl.engine.prediction import predict
 from streamssl.inputs.parse import Parser
-from streamssl.messages import DEFAULT_COLLECTION, Document, Message, RefusedError, Retraction
+from streamssl.messages import (
+    BATCH_SIZE,
+    DEFAULT_COLLECTION,
+    Document,
+    Message,
+    RefusedError,
+    Retraction,
+)
 from streamssl.results import Result, Summary
 from streamssl.settings import Settings
 
@@ -20,7 +28,6 @@ if TYPE_CHECKING:
 
 Record = Mapping[str, Any]
 Id = str | int
-BATCH = 1000
 SOLVE_FROM = 1000  # a smaller collection is solved when somebody asks for its results
 STALE = 0.5  # and any collection is, once it has changed by this share
 SOLVE_LEAD = 0.4  # a background solve is merged once this share more has arrived
@@ -54,7 +61,7 @@ class Labeler:
         """Take messages of any kind. Raises RefusedError for bad ones, after taking the rest."""
         numbered = enumerate([records] if isinstance(records, Mapping) else records, 1)
         refused = []
-        while batch := list(islice(numbered, BATCH)):
+        while batch := list(islice(numbered, BATCH_SIZE)):
             parsed = {}
             for number, record in batch:
                 try:
@@ -93,17 +100,17 @@ class Labeler:
         document = self._parse({"id": "new", "collection": collection, **record})
         if not isinstance(document, Document):
             raise RefusedError("predict needs content: text, title, html or vector")
-        return self.collection(document.collection).predict([document])[0]
+        return predict(self.collection(document.collection), [document])[0]
 
     def suggest(self, count: int = 10, collection: str = DEFAULT_COLLECTION) -> list[Result]:
         """The documents most worth labelling next."""
-        return self.collection(collection).suggest(count)
+        return review.suggest(self.collection(collection), count)
 
     def suspects(
         self, count: int = 10, collection: str = DEFAULT_COLLECTION
     ) -> list[tuple[Result, Result]]:
         """Given labels that look wrong, each beside what its neighbourhood says."""
-        return self.collection(collection).suspects(count)
+        return review.suspects(self.collection(collection), count)
 
     def explain(self, id: Id, collection: str = DEFAULT_COLLECTION) -> "list[Influence]":
         """The labelled documents that weigh most on this one, each with the path to it."""
@@ -117,7 +124,7 @@ class Labeler:
     def summary(self, collection: str = DEFAULT_COLLECTION) -> Summary:
         found = self.collection(collection)
         self.publish()
-        return found.summary()
+        return views.summary(found)
 
     def collection(self, name: str = DEFAULT_COLLECTION) -> Collection:
         """A collection that is ready to be read: solved, if it has new labels or has grown."""

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 DEFAULT_COLLECTION = "default"
+BATCH_SIZE = 1000  # the most messages that the engine is given at once
 
 
 class RefusedError(ValueError):

@@ -7,7 +7,7 @@ import click
 from streamssl.cli.options import configurable
 from streamssl.cli.output import Output, format_option
 from streamssl.cli.progress import progress
-from streamssl.cli.reading import BATCH_SIZE
+from streamssl.messages import BATCH_SIZE
 from streamssl.results import Result
 from streamssl.service.web.remote import Remote, RemoteCollection
 from streamssl.service.web.replies import GivenLabel

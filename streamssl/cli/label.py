@@ -11,8 +11,9 @@ from msgspec import structs
 from streamssl.cli.options import configurable
 from streamssl.cli.output import RESULT_COLUMNS, Output, format_option
 from streamssl.cli.progress import progress
-from streamssl.cli.reading import BATCH_SIZE, FILE, Reader, labels_option
+from streamssl.cli.reading import FILE, Reader, labels_option
 from streamssl.inputs.settings import FileSettings
+from streamssl.messages import BATCH_SIZE
 from streamssl.settings import Settings
 
 if TYPE_CHECKING:
@@ -84,8 +85,7 @@ def _changes(publications: list["Publication"]) -> Iterator[dict[str, Any]]:
 
 def _warn(labeler: "Labeler") -> None:
     """Point out the slips that would otherwise pass for a result."""
-    for collection in labeler.engine.collections.values():
-        summary = collection.summary()
+    for summary in map(labeler.summary, list(labeler.engine.collections)):
         if summary.waiting_labels:
             click.echo(
                 f"Note: {summary.waiting_labels:,} labels name no document of collection "

@@ -25,7 +25,6 @@ _METAVARS: dict[type, str] = {
     inspect.IntType: "N",
     inspect.FloatType: "NUMBER",
     inspect.StrType: "TEXT",
-    inspect.CustomType: "PATH",
     inspect.DictType: "NAME=VALUE",
     **dict.fromkeys(_LISTS, "TEXT"),
 }
@@ -103,7 +102,7 @@ class _Value(click.ParamType):
             with suppress(ValueError):
                 value = float(value)
         try:
-            return msgspec.convert(value, self.annotation, strict=False, dec_hook=_path)
+            return msgspec.convert(value, self.annotation, strict=False)
         except msgspec.ValidationError as error:
             self.fail(f"{error}. It takes {self.name}.", param, ctx)
 
@@ -141,10 +140,6 @@ def _option(field: structs.FieldInfo) -> Callable[[Function], Function]:
     )
 
 
-def _path(kind: type, value: Any) -> Path:
-    return Path(value).expanduser()
-
-
 def _fill(group: type[S], arguments: dict[str, Any], file: Mapping[str, Any]) -> S:
     """Build one Struct, taking its fields' options out of `arguments`."""
     values = {}
@@ -171,7 +166,7 @@ def _collections(settings: Settings, file: Mapping[str, Any]) -> dict[str, Setti
 
 def _convert(values: Any, kind: type[T], where: str) -> T:
     try:
-        return msgspec.convert(values, kind, dec_hook=_path)
+        return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
         raise SettingError(f"{where}: {error}".replace("`$.", "`")) from error
 

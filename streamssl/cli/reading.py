@@ -11,9 +11,8 @@ from streamssl.cli.options import Function
 from streamssl.cli.progress import progress
 from streamssl.inputs.files import MessageFile
 from streamssl.inputs.settings import FileSettings
-from streamssl.messages import Message, RefusedError
+from streamssl.messages import BATCH_SIZE, Message, RefusedError
 
-BATCH_SIZE = 1000
 REPEATS_SHOWN = 10
 
 FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)

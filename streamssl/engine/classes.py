@@ -20,9 +20,6 @@ class Classes(Table):
         self.columns: dict[str, int] = {}  # by folded name
         self.spare: list[int] = []
 
-    def column(self, name: str) -> int:
-        return self.columns[name.casefold()]
-
     def spelling(self, name: str) -> str:
         column = self.columns.get(name.casefold())
         return name if column is None else self.names[column]

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from streamssl.arrays import Array, Table, distinct
-from streamssl.engine import review
 from streamssl.engine.ledger import Batch, Ledger
+from streamssl.engine.linking import relink
 from streamssl.engine.publishing import FORCED, INFERRED, Publication, Published
-from streamssl.engine.reading import predict, read, telling_words, weigh_evidence
+from streamssl.engine.reading import read, weigh_evidence
 from streamssl.engine.schedule import Schedule
 from streamssl.features.encoding import Encoder, Features, encode, has_content, load_encoder
 from streamssl.features.static import StaticEncoder
@@ -18,7 +18,7 @@ from streamssl.messages import Deletion, Document, Message
 from streamssl.propagation.field import Field, Seeds
 from streamssl.propagation.methods import Method
 from streamssl.propagation.model import Model
-from streamssl.results import Result, Summary
+from streamssl.results import Result
 from streamssl.settings import Settings
 from streamssl.threads import alongside
 
@@ -52,6 +52,9 @@ class Collection(Table):
     def ids(self) -> list[str]:
         return list(self.ledger.nodes)
 
+    def ids_of(self, nodes: Array) -> list[str]:
+        return list(map(self.ledger.ids.__getitem__, nodes.tolist()))
+
     @property
     def busy(self) -> bool:
         return bool(len(self.field.work) or len(self.published))
@@ -80,7 +83,7 @@ class Collection(Table):
         self.field.widen(len(self.ledger.classes.names))
         self.model.widen(self.field.width)
         self._place(batch, deleted)
-        self._link(batch)
+        relink(self.links, self.graph.edges, self.ledger, batch)
         relabelled = self._seed(_nodes(batch.reseeded))
         older = _nodes(node for node in relabelled.tolist() if node not in batch.written)
         near = distinct(self.graph.edges.of(older)[1]) if len(older) else older
@@ -117,7 +120,7 @@ class Collection(Table):
         deleted, published.deleted, nodes = published.deleted, [], nodes[rows]
         if not deleted and not len(nodes):
             return None
-        ids, moments = self._ids(nodes), self.ledger.timestamps[nodes]
+        ids, moments = self.ids_of(nodes), self.ledger.timestamps[nodes]
         news = reading.pick(rows)
         return Publication(self.name, deleted, ids, classes, news, moments, previous, relabelled)
 
@@ -134,7 +137,7 @@ class Collection(Table):
         count = max(too_old, len(self) - (most or len(self)))
         if count < len(nodes):
             nodes = nodes[np.argpartition(moments, count)[:count]]
-        return [Deletion(id=id, collection=self.name) for id in self._ids(nodes)]
+        return [Deletion(id=id, collection=self.name) for id in self.ids_of(nodes)]
 
     def result(self, id: str) -> Result | None:
         return self.results_of(_nodes([self.ledger.nodes[id]]))[0] if id in self else None
@@ -146,56 +149,11 @@ class Collection(Table):
             yield from self.results_of(nodes[start : start + RESULTS_AT_ONCE])
 
     def results_of(self, nodes: Array) -> list[Result]:
-        return read(self, nodes).results(self._ids(nodes), self.name, self.ledger.classes.names)
+        return read(self, nodes).results(self.ids_of(nodes), self.name, self.ledger.classes.names)
 
     def given_labels(self) -> dict[str, str]:
         nodes, names = np.flatnonzero(self.field.given), self.ledger.classes.names
         return {self.ledger.ids[node]: names[self.field.given[node] - 1] for node in nodes}
-
-    def predict(self, documents: Sequence[Document]) -> list[Result]:
-        """Return the results that these documents would get, without adding them."""
-        ids = [document.id for document in documents]
-        return predict(self, documents).results(ids, self.name, self.ledger.classes.names)
-
-    def suggest(self, count: int) -> list[Result]:
-        """The documents most worth labelling next."""
-        return self.results_of(review.suggest(self, count))
-
-    def suspects(self, count: int) -> list[tuple[Result, Result]]:
-        """Given labels that their neighbourhood contradicts, each beside what it says instead."""
-        nodes, reading = review.suspects(self, count)
-        instead = reading.results(self._ids(nodes), self.name, self.ledger.classes.names)
-        return list(zip(self.results_of(nodes), instead, strict=True))
-
-    def telling_words(self, document: Document, label: str, count: int) -> list[tuple[str, float]]:
-        """The document's words that speak most for a class, with their weights."""
-        return telling_words(self, document, label)[:count]
-
-    def summary(self) -> Summary:
-        published, schedule, trust = self.published, self.schedule, self.graph.edges.trust
-        counts = np.bincount(published.labels[self.ledger.alive], minlength=1).tolist()
-        given = np.bincount(self.field.given)[1:].tolist()
-        return Summary(
-            name=self.name,
-            method=self.settings.method,
-            documents=len(self),
-            unlabelled=counts[0],
-            classes={
-                name: n for name, n in zip(published.names, counts, strict=False) if name and n
-            },
-            given={name: n for name, n in zip(self.ledger.classes.names, given, strict=False) if n},
-            waiting_labels=self.ledger.waiting_labels(),
-            waiting_links=sum(self.links.waiting.values()),
-            queued=len(self.field.work) + len(published),
-            residual=min(len(self.field.work) / max(len(self), 1), 1.0),
-            solves=schedule.solves,
-            solved_at=schedule.solved_at,
-            solve_seconds=schedule.seconds,
-            checked_guesses=len(self.guesses),
-            live_accuracy=sum(self.guesses) / len(self.guesses) if self.guesses else None,
-            link_trust=float(trust[2]),
-            reply_trust=float(trust[3]),
-        )
 
     def encode(self, documents: Sequence[Document]) -> Features:
         return encode(documents, self._encoder())
@@ -204,9 +162,6 @@ class Collection(Table):
         """None for a producer's vectors, and for js, where an embedding is no distribution."""
         unused = self.ledger.vector_length or self.settings.metric == "js"
         return None if unused else load_encoder(self.settings.encoder)
-
-    def _ids(self, nodes: Array) -> list[str]:
-        return list(map(self.ledger.ids.__getitem__, nodes.tolist()))
 
     def _place(self, batch: Batch, deleted: Array) -> None:
         placed = {node: one for node, one in batch.written.items() if has_content(one)}
@@ -221,24 +176,6 @@ class Collection(Table):
             self.schedule.void()
         if placed:
             self.graph.put(_nodes(placed), self.encode(list(placed.values())))
-
-    def _link(self, batch: Batch) -> None:
-        ledger, links = self.ledger, self.links
-        names = {*batch.renamed, *batch.deleted.values()}
-        for node in batch.deleted:
-            names |= links.declare(node, (), None)
-        nodes = set(batch.deleted)
-        for node, document in batch.written.items():
-            if document.links or document.reply_to or node in links.outgoing:
-                names |= links.declare(node, document.links, document.reply_to)
-                nodes.add(node)
-        if links.outgoing or names:
-            arrived = {document.id for document in batch.written.values()}
-            own = {*batch.renamed, *batch.deleted.values(), *arrived}
-            nodes.update(node for name in links.wanted(own) for node in ledger.holders(name))
-            nodes.update(node for node in batch.written if batch.renamed)
-            names_of = {node: ledger.names(node) for node in sorted(nodes)}
-            links.connect(self.graph.edges, names_of, names | arrived, ledger.resolve)
 
     def _seed(self, nodes: Array) -> Array:
         """Return the nodes whose given label changed."""

@@ -1,7 +1,7 @@
 """All collections behind one writer."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from streamssl.arrays import Array
 from streamssl.engine import snapshot
@@ -105,10 +105,14 @@ class Engine:
 
     def snapshot(self, room: Array = snapshot.NO_ROOM) -> dict[str, Array]:
         """A copy of all state. Memory that is already in use, as `room`, makes it far quicker."""
-        return snapshot.to_arrays(self._state(), room)
+        state = {
+            name: (snapshot.signature(one.settings), snapshot.state_of(one, len(one.ledger.ids)))
+            for name, one in self.collections.items()
+        }
+        return snapshot.to_arrays(state, room)
 
     def snapshot_size(self) -> int:
-        return snapshot.size_of(self._state())
+        return sum(snapshot.size_of(one, len(one.ledger.ids)) for one in self.collections.values())
 
     @classmethod
     def restore(
@@ -123,12 +127,6 @@ class Engine:
                 raise snapshot.StaleSnapshotError(f"the settings of {name!r} have changed")
             snapshot.set_state(engine._open(name), state)
         return engine
-
-    def _state(self) -> dict[str, Any]:
-        return {
-            name: (snapshot.signature(one.settings), snapshot.state_of(one, len(one.ledger.ids)))
-            for name, one in self.collections.items()
-        }
 
     def _open(self, name: str) -> Collection:
         if name not in self.collections:

@@ -12,7 +12,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from streamssl.arrays import Array
 from streamssl.engine.collection import Collection
+from streamssl.features.encoding import term_spellings
 from streamssl.graph.edges import Edges
+from streamssl.messages import Document
 
 # The solve covers this many documents around i. In a larger collection it leaves out what comes
 # by way of the others, so that each part is a lower bound.
@@ -20,6 +22,7 @@ REGION = 25_000
 MAX_STEPS = 150
 EXAMPLES = 6
 NEIGHBOURS = 12
+WORDS = 12
 SMALLEST_SHARE = 1e-4
 
 
@@ -70,6 +73,24 @@ def influences(collection: Collection, id: str, region: int = REGION) -> list[In
         for k in ranked[:EXAMPLES]
         if shares[k] >= SMALLEST_SHARE
     ]
+
+
+def telling_words(
+    collection: Collection, document: Document, label: str
+) -> list[tuple[str, float]]:
+    """The document's words that speak most for a class, with their weights."""
+    judge, column = collection.model.judge, collection.ledger.classes.columns.get(label.casefold())
+    if judge is None or column not in judge.classes:
+        return []
+    weights = judge.word_weights(judge.classes.tolist().index(column)) * judge.basis.rarities
+    places = {
+        word: judge.basis.columns[term % len(judge.basis.columns)]
+        for term, word in term_spellings(document).items()
+    }
+    telling = [
+        (word, float(weights[at])) for word, at in places.items() if at >= 0 and weights[at] > 0
+    ]
+    return sorted(telling, key=lambda pair: -pair[1])[:WORDS]
 
 
 def _region(edges: Edges, node: int, size: int) -> tuple[Array, sp.csr_array]:

@@ -1,28 +1,27 @@
 """What a person should look at next."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import scipy.sparse as sp
 
 from streamssl.arrays import Array, unit_rows
-from streamssl.engine.publishing import Reading
+from streamssl.engine.collection import Collection
 from streamssl.engine.reading import infer, read
-
-if TYPE_CHECKING:
-    from streamssl.engine.collection import Collection
+from streamssl.results import Result
 
 POOL = 1200  # documents that stand for the whole collection
 CHECKED = 2000  # given labels looked at in one call
 
 
-def suggest(collection: "Collection", count: int) -> Array:
-    """Greedy facility location: each pick is the document that is most like the most uncertain
-    documents, beyond how like they already are to a labelled document or to an earlier pick."""
+def suggest(collection: Collection, count: int) -> list[Result]:
+    """The documents most worth labelling next.
+
+    Greedy facility location: each pick is the document that is most like the most uncertain
+    documents, beyond how like they already are to a labelled document or to an earlier pick.
+    """
     graph, given = collection.graph, collection.field.given
     pool = _thinned(np.flatnonzero(graph.searchable & (given == 0)), max(POOL, 2 * count))
     if not len(pool):
-        return pool
+        return []
     labelled = _thinned(np.flatnonzero((graph.prints != 0) & (given > 0)), POOL)
     places = _surroundings(collection, np.concatenate([pool, labelled]))
     likeness = np.maximum(places[: len(pool)] @ places.T, 0) ** 2
@@ -36,11 +35,14 @@ def suggest(collection: "Collection", count: int) -> Array:
         if bounds.argmax() == best:
             picks.append(best)
             covered, bounds[best] = np.maximum(covered, likeness[best]), -1
-    return pool[picks]
+    return collection.results_of(pool[picks])
 
 
-def suspects(collection: "Collection", count: int) -> tuple[Array, Reading]:
-    """A label colours its own neighbours, so this asks the ring of documents beyond them."""
+def suspects(collection: Collection, count: int) -> list[tuple[Result, Result]]:
+    """Given labels that their neighbourhood contradicts, each beside what it says instead.
+
+    A label colours its own neighbours, so this asks the ring of documents beyond them.
+    """
     field, edges, lent = collection.field, collection.graph.edges, collection.model.lent
     nodes = _thinned(np.flatnonzero(field.given), CHECKED)
     near = _averaging(edges.matrix(nodes))
@@ -51,7 +53,9 @@ def suspects(collection: "Collection", count: int) -> tuple[Array, Reading]:
     rows = np.flatnonzero((reading.labels >= 0) & (reading.labels != field.given[nodes] - 1))
     against = reading.confidences[rows] - reading.chances[rows, field.given[nodes[rows]] - 1]
     rows = rows[np.argsort(-against)[:count]]
-    return nodes[rows], reading.pick(rows)
+    ids, classes = collection.ids_of(nodes[rows]), collection.ledger.classes.names
+    instead = reading.pick(rows).results(ids, collection.name, classes)
+    return list(zip(collection.results_of(nodes[rows]), instead, strict=True))
 
 
 def _thinned(nodes: Array, most: int) -> Array:
@@ -65,7 +69,7 @@ def _averaging(rows: sp.csr_array) -> sp.csr_array:
     return sp.diags_array(1 / np.maximum(rows.sum(axis=1), 1e-30)) @ rows
 
 
-def _surroundings(collection: "Collection", nodes: Array) -> Array:
+def _surroundings(collection: Collection, nodes: Array) -> Array:
     """Each document's place, half its own and half its neighbours', seen from their centre."""
     space, near = collection.graph.space, _averaging(collection.graph.edges.matrix(nodes))
     ring = np.unique(near.indices)

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from streamssl.arrays import Array, Table
+from streamssl.graph.index import Index
 from streamssl.settings import Settings
 
 NO_ROOM = np.zeros(0, np.uint8)
@@ -24,14 +25,19 @@ def signature(settings: Settings) -> dict[str, Any]:
 
 
 def state_of(table: Table, nodes: int) -> dict[str, Any]:
-    """Leave out the room that is reserved beyond the first `nodes`."""
-    state = {name: getattr(table, name) for name in (*table.PER_NODE, *table.SAVED)}
-    for name, part in state.items():
-        if isinstance(part, Table):
-            state[name] = state_of(part, nodes)
-        elif name in table.PER_NODE:
-            state[name] = part[:nodes]
-    return state
+    return {
+        name: state_of(part, nodes) if isinstance(part, Table) else part
+        for name, part in _parts(table, nodes).items()
+    }
+
+
+def size_of(part: object, nodes: int) -> int:
+    """About the bytes in the arrays of a table's state, without making it."""
+    if isinstance(part, np.ndarray | Index):
+        return part.nbytes
+    if isinstance(part, Table):
+        part = tuple(_parts(part, nodes).values())
+    return sum(size_of(each, nodes) for each in part) if isinstance(part, tuple) else 0
 
 
 def set_state(table: Table, state: dict[str, Any]) -> None:
@@ -41,13 +47,6 @@ def set_state(table: Table, state: dict[str, Any]) -> None:
         else:
             setattr(table, name, value)
     table.restored()
-
-
-def size_of(state: Any) -> int:
-    """The bytes in a state's arrays."""
-    sizes: list[int] = []
-    msgspec.msgpack.encode(state, enc_hook=lambda array: sizes.append(array.nbytes))
-    return sum(sizes)
 
 
 def to_arrays(state: Any, room: Array) -> dict[str, Array]:
@@ -66,7 +65,8 @@ def to_arrays(state: Any, room: Array) -> dict[str, Array]:
 
     def refer(array: Array) -> msgspec.msgpack.Ext:
         if array.nbytes < 1 << 16:  # a thousand small collections must not make a million entries
-            return msgspec.msgpack.Ext(1, _pack((array.dtype.str, array.shape, array.tobytes())))
+            inline = array.dtype.str, array.shape, array.tobytes()
+            return msgspec.msgpack.Ext(1, msgspec.msgpack.encode(inline))
         arrays[name := str(len(arrays))] = copy(array)
         return msgspec.msgpack.Ext(0, name.encode())
 
@@ -84,4 +84,8 @@ def from_arrays(arrays: dict[str, Array]) -> Any:
     return msgspec.msgpack.decode(arrays["state"].data, ext_hook=fetch)
 
 
-_pack = msgspec.msgpack.encode
+def _parts(table: Table, nodes: int) -> dict[str, Any]:
+    """Leave out the room that is reserved beyond the first `nodes`."""
+    parts = {name: getattr(table, name) for name in (*table.PER_NODE, *table.SAVED)}
+    rows = (name for name in table.PER_NODE if not isinstance(parts[name], Table))
+    return parts | {name: parts[name][:nodes] for name in rows}

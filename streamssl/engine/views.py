@@ -9,7 +9,8 @@ from msgspec import Meta, Struct, structs
 from streamssl.arrays import Array
 from streamssl.engine.collection import Collection
 from streamssl.engine.publishing import INFERRED, SOURCES
-from streamssl.results import Result, Source
+from streamssl.graph.edges import LINK, REPLY
+from streamssl.results import Result, Source, Summary
 
 PERIODS = 48
 CLASSES_DRAWN = 30
@@ -38,6 +39,32 @@ class Filter(Struct, frozen=True, forbid_unknown_fields=True):
     order: Literal["newest", "surest", "doubtful"] = "newest"
     offset: Annotated[int, Meta(ge=0)] = 0
     limit: Annotated[int, Meta(ge=1, le=200)] = 25
+
+
+def summary(collection: Collection) -> Summary:
+    ledger, field, published = collection.ledger, collection.field, collection.published
+    schedule, trust, guesses = collection.schedule, collection.graph.edges.trust, collection.guesses
+    counts = np.bincount(published.labels[ledger.alive], minlength=1).tolist()
+    given = np.bincount(field.given)[1:].tolist()
+    return Summary(
+        name=collection.name,
+        method=collection.settings.method,
+        documents=len(collection),
+        unlabelled=counts[0],
+        classes={name: n for name, n in zip(published.names, counts, strict=False) if name and n},
+        given={name: n for name, n in zip(ledger.classes.names, given, strict=False) if n},
+        waiting_labels=ledger.waiting_labels(),
+        waiting_links=sum(collection.links.waiting.values()),
+        queued=len(field.work) + len(published),
+        residual=min(len(field.work) / max(len(collection), 1), 1.0),
+        solves=schedule.solves,
+        solved_at=schedule.solved_at,
+        solve_seconds=schedule.seconds,
+        checked_guesses=len(guesses),
+        live_accuracy=sum(guesses) / len(guesses) if guesses else None,
+        link_trust=float(trust[LINK]),
+        reply_trust=float(trust[REPLY]),
+    )
 
 
 def timeline(collection: Collection) -> Timeline:

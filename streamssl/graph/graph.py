@@ -1,5 +1,8 @@
 """The kNN graph, kept current as documents come and go."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from streamssl.arrays import Array, Table
@@ -14,7 +17,6 @@ from streamssl.graph.weights import RELATED, listed_pairs, rank_profile, weigh
 from streamssl.settings import Settings
 
 EXACT_UP_TO = 1000  # below this, measuring every pair costs less than an index does
-GENEROUS, GENEROUS_UP_TO = 3, 20_000  # proposals a neighbour, while vectors fit in the cache
 COPY_WEIGHT = 0.5
 FIRST_LINK_WEIGHT = 2.0  # until a global solve has learned better
 
@@ -55,8 +57,7 @@ class Graph(Table):
 
     @property
     def _proposals(self) -> int:
-        each = GENEROUS if len(self._originals) <= GENEROUS_UP_TO else self._effort.proposals
-        return max(round(each * self.nearest.shape[1]), 10)
+        return self._effort.proposals(self.nearest.shape[1], len(self._originals))
 
     def put(self, nodes: Array, features: Features) -> None:
         """Insert documents, or move them where an edit changed their features."""
@@ -87,29 +88,34 @@ class Graph(Table):
         self._mend(np.unique(others[(kinds == NEAR) & self.searchable[others]]))
         self._attach(others[(kinds == COPY) & (self.prints[others] != 0)][::-1])
 
-    def nearest_to(self, nodes: Array, features: Features) -> tuple[Array, Array, Array]:
-        """Return the pairs, weights and familiarity that documents would get, on spare nodes."""
+    @contextmanager
+    def visited(self, nodes: Array, features: Features) -> Iterator[tuple[Array, Array]]:
+        """Hold documents on spare nodes, with no edges. Yield the pairs and weights of the
+        edges that they would get."""
         self.space.put(nodes, self.space.stored_form(features))
         self.space.vocabulary.measure(nodes)
-        if self.nearest.shape[1]:
-            offer(self.lists, nodes, self._search(nodes), self.profile, False)
-        pairs = listed_pairs(self.lists, nodes)
-        weights = weigh(self.lists, pairs, self.profile, self.sigma, self.space.reach)
-        familiarity, self.sizes[nodes] = self.familiarity(nodes), 0
-        return pairs, weights, familiarity
+        try:
+            if self.nearest.shape[1]:
+                offer(self.lists, nodes, self._search(nodes), self.profile, False)
+            pairs = listed_pairs(self.lists, nodes)
+            yield pairs, weigh(self.lists, pairs, self.profile, self.sigma, self.space.reach)
+        finally:
+            self.sizes[nodes] = 0
+            self.space.erase(nodes)
 
-    def familiarity(self, nodes: Array) -> Array:
+    def familiarity(self, nodes: Array, degrees: Array | None = None) -> Array:
         """One, falling towards zero where even the nearest neighbour is barely related. A long
         text goes by its words, where similarities are lower, so less is asked of it. Strong
-        edges, such as a reply's, make up for it."""
+        edges, such as a reply's, make up for it; visitors bring their `degrees`."""
         ratios = np.ones(len(nodes), np.float32)
         if self.space.metric == COSINE and self.space.vectors.shape[1]:
             rows = np.flatnonzero(self.sizes[nodes])
-            likeness = 1 - self.distances[nodes[rows], :1].ravel() ** 2 / 2
+            likeness = 1 - self.distances[nodes[rows], :1].ravel() ** 2 / self.space.reach
             share = word_share(self.space.vocabulary.rows.spans[nodes[rows], SIZE])
             ratios[rows] = np.minimum(likeness / (RELATED * (1 - share)), 1)
         rows = np.flatnonzero(ratios < 1)
-        ratios[rows] = np.maximum(ratios[rows] ** 3, np.minimum(self.edges.degrees(nodes[rows]), 1))
+        strengths = self.edges.degrees(nodes[rows]) if degrees is None else degrees[rows]
+        ratios[rows] = np.maximum(ratios[rows] ** 3, np.minimum(strengths, 1))
         return ratios
 
     def set_sigma(self, sigma: float) -> None:

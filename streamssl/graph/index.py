@@ -9,11 +9,16 @@ import numpy as np
 from streamssl.arrays import Array, Table, leaf
 from streamssl.threads import SMALLEST_PART, helpers, in_parts
 
+GENEROUS, GENEROUS_UP_TO = 3, 20_000  # proposals a neighbour, while vectors fit in the cache
+
 
 class Effort(NamedTuple):
     links: int  # hnswlib's M
     build: int  # its ef_construction
-    proposals: float  # for each neighbour wanted
+    breadth: float  # proposals for each neighbour wanted, in a large index
+
+    def proposals(self, neighbours: int, size: int) -> int:
+        return max(round(neighbours * (GENEROUS if size <= GENEROUS_UP_TO else self.breadth)), 10)
 
 
 # An index of shortened vectors ranks only roughly however hard it tries; words make up for it.
@@ -36,6 +41,11 @@ class Index(Table):
     @property
     def built(self) -> bool:
         return self._index is not None
+
+    @property
+    def nbytes(self) -> int:
+        """About the size of `state`, which takes a copy to get."""
+        return int(self._idle().index_file_size()) if self.built else 0
 
     def add(self, nodes: Array, sketches: Array, effort: Effort) -> None:
         if not self.built:

@@ -9,9 +9,9 @@ from streamssl.inputs.keys import encode_key
 from streamssl.messages import Document, Label, Message, Retraction
 
 
-def is_label_message(message: Message) -> bool:
-    """Whether it belongs on the labels topic."""
-    return isinstance(message, Label | Retraction)
+def topic_of(message: Message) -> str:
+    """Its topic's name, without the prefix."""
+    return "labels" if isinstance(message, Label | Retraction) else "documents"
 
 
 def to_record(message: Document | Label) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from streamssl.arrays import Array, shares
 from streamssl.graph.nearest import Lists
 from streamssl.graph.weights import listed_pairs, weigh
-from streamssl.propagation.problem import Problem
+from streamssl.propagation.problem import Problem, places_in_class
 
 FOLDS = 4
 FACTORS = (1 / 2, 1 / 3, 1, 1 / 4, 1 / 6)  # of the median distance; on a tie the first wins
@@ -35,14 +35,12 @@ def _recovered(problem: Problem) -> float:
     """How many labels come back right when hidden. A class's only label is never hidden."""
     labels = problem.seeds.labels
     testable = labels @ (labels.sum(axis=0) > 1) > 0
-    folds = (labels.cumsum(axis=0) * labels).sum(axis=1) % FOLDS
+    folds = places_in_class(labels) % FOLDS
     right = 0.0
     for fold in np.unique(folds[testable]):
         hidden = testable & (folds == fold)
-        scores, _ = problem.without(hidden).solve(
-            np.zeros((problem.weights.shape[0], labels.shape[1]), np.float32)
-        )
-        masses = problem.without(hidden).class_masses()
-        guesses = shares(scores[problem.seeded[hidden]] / masses)
+        rest = problem.without(hidden)
+        scores, _ = rest.solve(np.zeros((problem.weights.shape[0], labels.shape[1]), np.float32))
+        guesses = shares(scores[problem.seeded[hidden]] / rest.class_masses())
         right += ((guesses * labels[hidden]).sum(axis=1) >= guesses.max(axis=1).clip(1e-9)).sum()
     return right

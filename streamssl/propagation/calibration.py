@@ -5,8 +5,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from streamssl.arrays import Array
+from streamssl.propagation.agreement import kappa
 from streamssl.propagation.experts import GRAPH, MIX, VECTORS, WORDS
-from streamssl.propagation.trust import kappa
 
 FIRMNESS = 6  # the precision of the Gaussian prior that holds each weight near its default
 USUAL, DOUBT = 0.75, 20  # an agreement that is assumed, as if seen on this many documents

@@ -46,8 +46,8 @@ class Experts(NamedTuple):
 
     def opinions(self, corpus: Corpus) -> tuple[Array, Array, Array]:
         supervised = _supervised(corpus, self.ridge_vectors, self.ridge_words, self.intercepts)
-        vectors = centred(corpus.project(self.discriminant) - self.offsets)
-        words = unit_rows(centred(corpus.words @ self.profiles - self.baselines))
+        vectors = _by_vectors(corpus, self.discriminant, self.offsets)
+        words = _by_words(corpus.words @ self.profiles, self.baselines)
         return (
             supervised * self.scales[0] * np.maximum(corpus.word_shares, VECTOR_PART),
             vectors * self.scales[1],
@@ -88,12 +88,12 @@ class Training:
         scales = np.array([1 / self._size(supervised), 1, 1], np.float32)
         logits = spread / self._size(spread) + HEAD_START * scales[0] * share * supervised
         supervised *= scales[0] * np.maximum(share, VECTOR_PART)
-        given = spread + MIX[SUPERVISED] * supervised
+        fixed = spread + MIX[SUPERVISED] * supervised
         for _ in range(ROUNDS):
             guesses = softmax(logits * (SHARPNESS / self._size(logits)) + log_sizes, axis=1)
             guesses[examples.nodes] = examples.classes
             lessons = self.counted * guesses.max(axis=1, keepdims=True)  # the sure teach more
-            (by_vectors, vectors), (by_words, words) = alongside(
+            (vector_model, vectors), (word_model, words) = alongside(
                 len(guesses),
                 partial(self._learn_vectors, guesses * lessons),
                 partial(self._learn_words, guesses, lessons),
@@ -102,8 +102,8 @@ class Training:
             vectors *= scales[1]
             words *= scales[2] * share
             own = (MIX[VECTORS] * vectors + MIX[WORDS] * words) / 2
-            logits = given + own + self.around(own)
-        experts = Experts._make((*ridge, *by_vectors, *by_words, scales))
+            logits = fixed + own + self.around(own)
+        experts = Experts._make((*ridge, *vector_model, *word_model, scales))
         return experts, [spread, supervised, vectors, words, guesses], self._size(logits)
 
     def smoothed(self, terms: list[Array], nodes: Array) -> Array:
@@ -129,8 +129,8 @@ class Training:
         means = self.corpus.gather(members)
         discriminant = self.precision @ means
         offsets = (means * discriminant).sum(axis=0) / 2
-        scores = self.corpus.project(discriminant) - offsets - self._leverage * members
-        return (discriminant, offsets), centred(scores)
+        scores = _by_vectors(self.corpus, discriminant, offsets, self._leverage * members)
+        return (discriminant, offsets), scores
 
     def _learn_words(self, guesses: Array, lessons: Array) -> tuple[tuple[Array, Array], Array]:
         """The same. A profile's baseline is its mean score over the classes, large or small."""
@@ -139,7 +139,7 @@ class Training:
         profiles, lengths = self.corpus.word_profiles(contrasts)
         scores = self.corpus.words @ profiles - contrasts * (self.corpus.worded / lengths)
         baselines = lessons[:, 0] * (guesses @ (1 / sizes)) @ scores / len(sizes)
-        return (profiles, baselines), unit_rows(centred(scores - baselines))
+        return (profiles, baselines), _by_words(scores, baselines)
 
     def _size(self, values: Array) -> float:
         return max(float(np.sqrt(np.square(values[sampled(self.originals)]).mean())), 1e-6)
@@ -165,3 +165,13 @@ def centred(values: Array) -> Array:
 
 def _supervised(corpus: Corpus, on_vectors: Array, on_words: Array, intercepts: Array) -> Array:
     return corpus.project(on_vectors) + corpus.words @ on_words + intercepts  # type: ignore[no-any-return]
+
+
+def _by_vectors(
+    corpus: Corpus, discriminant: Array, offsets: Array, own: Array | float = 0.0
+) -> Array:
+    return centred(corpus.project(discriminant) - offsets - own)
+
+
+def _by_words(scores: Array, baselines: Array) -> Array:
+    return unit_rows(centred(scores - baselines))

@@ -8,7 +8,7 @@ from streamssl.arrays import Array, any_in_row
 from streamssl.propagation.calibration import calibrate, default_weights
 from streamssl.propagation.corpus import sampled
 from streamssl.propagation.experts import Examples, Experts, Training, graph_logits
-from streamssl.propagation.problem import Problem
+from streamssl.propagation.problem import Problem, places_in_class
 from streamssl.propagation.sizes import class_sizes
 
 FOLDS = 3
@@ -30,7 +30,8 @@ def fit(
     examples = _examples(problem, classes)
     sizes = class_sizes(training, examples)
     log_sizes = np.log(sizes).astype(np.float32)
-    hidden = None if weights is not None else _validate(training, problem, scores, classes, sizes)
+    # The folds go first, so that their terms and the final ones are never in memory together.
+    hidden = _validate(training, problem, scores, classes, sizes) if weights is None else None
     experts, terms, size = training.fit(_spread(problem, scores, classes), examples, log_sizes)
     if weights is None:
         sample = training.smoothed(terms, sampled(training.originals))
@@ -44,12 +45,7 @@ def _examples(problem: Problem, classes: Array) -> Examples:
     labels = problem.seeds.labels[:, classes]
     everyone = Examples(problem.seeded, labels).pick(any_in_row(labels))
     stride = len(everyone.nodes) // MOST_EXAMPLES + 1
-    return everyone.pick(_places(everyone.classes) % stride == 0)
-
-
-def _places(labels: Array) -> Array:
-    """Each label's place among those of its class."""
-    return (labels.cumsum(axis=0) * labels).sum(axis=1).astype(int) - 1  # type: ignore[no-any-return]
+    return everyone.pick(places_in_class(everyone.classes) % stride == 0)
 
 
 def _spread(problem: Problem, scores: Array, classes: Array) -> Array:
@@ -64,7 +60,7 @@ def _validate(
     labels = problem.seeds.labels[:, classes]
     counts = labels.sum(axis=0)
     folds = np.where(
-        labels @ (counts > 1) > 0, (_places(labels) + labels.argmax(axis=1)) % FOLDS, -1
+        labels @ (counts > 1) > 0, (places_in_class(labels) + labels.argmax(axis=1)) % FOLDS, -1
     )
     terms, truth = [], []
     for fold in np.unique(folds[folds >= 0]):

@@ -51,3 +51,8 @@ class Problem:
             start[self.seeded] = rows / np.maximum(diagonal[self.seeded, None], 1e-30)
         scores = conjugate.solve(self.weights, diagonal, sources, start, 1e-7)
         return scores.astype(np.float32), diagonal
+
+
+def places_in_class(labels: Array) -> Array:
+    """Each label's place among those of its class."""
+    return (labels.cumsum(axis=0) * labels).sum(axis=1).astype(int) - 1  # type: ignore[no-any-return]

@@ -13,9 +13,8 @@ FOLDS = 5
 SMOOTHING = 0.85  # the neighbours' part of a document's likeness
 STEPS = 8
 WORD_PART = 0.6
-CAUTION = (
-    1.0  # off the logit: even the top of a ranking holds look-alikes, which no example reveals
-)
+# Off the logit: even the top of a ranking holds look-alikes, which no example reveals.
+CAUTION = 1.0
 
 
 class Detector(NamedTuple):

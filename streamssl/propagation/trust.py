@@ -4,6 +4,7 @@ import numpy as np
 
 from streamssl.arrays import Array
 from streamssl.graph.edges import LINK, NEAR, REPLY
+from streamssl.propagation.agreement import kappa
 
 FULL_TRUST = 2.0
 PAIRS = 20_000
@@ -30,11 +31,3 @@ def learn_trust(bounds: Array, keys: Array, values: Array, guesses: Array) -> Ar
         ratio = (seen[kind] * ratio + DOUBT) / (seen[kind] + DOUBT)
         trust[kind] = np.interp(ratio, (WORTHLESS, TRUSTY), (LEAST, FULL_TRUST))
     return trust
-
-
-def kappa(here: Array, there: Array, weights: Array) -> float:
-    """How often two lists of classes agree: 0 as by chance, 1 always."""
-    if not len(here):
-        return 0.0
-    chance = ((np.bincount(here, weights) / weights.sum()) ** 2).sum()
-    return float((np.average(here == there, weights=weights) - chance) / max(1 - chance, 1e-9))

@@ -20,8 +20,9 @@ from faust.transport.drivers import aiokafka as driver
 from mode import ServiceT
 from mode.threads import WorkerThread
 
+from streamssl.messages import BATCH_SIZE
 from streamssl.service.connections import Connections
-from streamssl.service.records import BATCH_SIZE, Assignment, Batch, Extent
+from streamssl.service.records import Assignment, Batch, Extent
 from streamssl.service.stats import Offsets, Partition
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from confluent_kafka import KafkaError, Producer
 
 from streamssl.engine import Engine
 from streamssl.inputs.parse import Parser
-from streamssl.inputs.serialize import is_label_message, to_kafka
+from streamssl.inputs.serialize import to_kafka, topic_of
 from streamssl.messages import Deletion, Document, Message
 from streamssl.service.background import off_loop
 from streamssl.service.config import DaemonSettings
@@ -124,7 +124,7 @@ class Daemon:
 
     async def send(self, message: Message) -> None:
         """Produce a message, and wait until Kafka has it."""
-        topic = self._connections.topic("labels" if is_label_message(message) else "documents")
+        topic = self._connections.topic(topic_of(message))
         key, value = to_kafka(message)
         reports: list[KafkaError | None] = []
         producer = self._producer

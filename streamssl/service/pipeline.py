@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from streamssl.inputs.parse import Parser
-from streamssl.messages import Message, RefusedError
+from streamssl.messages import BATCH_SIZE, Message, RefusedError
 from streamssl.service.background import Snapshotter, Solver
 from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
@@ -13,7 +13,7 @@ from streamssl.service.errors import FatalError
 from streamssl.service.producer import Sender
 from streamssl.service.publisher import Publisher
 from streamssl.service.pulse import Pulse
-from streamssl.service.records import BATCH_SIZE, Batch, Extent, Record, Refused, place_of
+from streamssl.service.records import Batch, Extent, Record, Refused, place_of
 from streamssl.service.resume import resume
 from streamssl.service.state import State
 from streamssl.service.stats import DeadLetter, Offsets, Partition, Stats

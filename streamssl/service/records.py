@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from streamssl.messages import BATCH_SIZE
 from streamssl.service.stats import Offsets, Partition
-
-BATCH_SIZE = 1000
 
 
 class Record(Protocol):

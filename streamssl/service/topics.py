@@ -18,6 +18,7 @@ TIMEOUT = 5.0
 MAX_RECORD_BYTES = 4 * MAX_MESSAGE_BYTES
 ROOMY = {"max.message.bytes": str(MAX_RECORD_BYTES)}
 COMPACTED = {"cleanup.policy": "compact"}
+INPUT_TOPICS = ("documents", "labels")
 OWN_TOPICS = {
     "documents": {"max.message.bytes": str(MAX_MESSAGE_BYTES)},
     "labels": COMPACTED,
@@ -41,7 +42,7 @@ class Topics:
             "reconnect.backoff.max.ms": 1000,
         }
         self.admin = AdminClient(connections.kafka_config() | quiet)
-        own = [connections.topic("documents"), connections.topic("labels")]
+        own = map(connections.topic, INPUT_TOPICS)
         self.inputs = list(dict.fromkeys([*own, *settings.topic]))
 
     def prepare(self) -> None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -137,9 +137,6 @@ class Store:
     def document(self, collection: str, id: str) -> Document | None:
         document: Document | None = self.fact(DOCUMENT, collection, id)
         return document
-
-    def documents(self, collection: str, ids: Iterable[str]) -> dict[str, Document]:
-        return {id: found for id in ids if (found := self.document(collection, id))}
 
     def label(self, collection: str, id: str) -> Label | None:
         label: Label | None = self.fact(LABEL, collection, id)

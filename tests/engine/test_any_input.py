@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamssl import Settings
-from streamssl.engine import Engine
+from streamssl.engine import Engine, review
 from streamssl.messages import Deletion, Document
 from tests.engine.helpers import drain
 
@@ -47,8 +47,8 @@ def test_results_stay_finite(content, options, data):
         engine.settle()
         drain(engine)
         for collection in engine.collections.values():
-            collection.suspects(2)
-            for result in [*collection.results(), *collection.suggest(2)]:
+            review.suspects(collection, 2)
+            for result in [*collection.results(), *review.suggest(collection, 2)]:
                 assert all(0 <= x <= 1 for x in (result.confidence, *result.scores.values()))
             assert np.isfinite(collection.field.scores).all()
             assert np.isfinite(collection.model.evidence).all()

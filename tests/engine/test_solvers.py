@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamssl import Settings
-from streamssl.engine import Engine, Solve
+from streamssl.engine import Engine, Solve, views
 from streamssl.graph.edges import COPY, NEAR
 from streamssl.messages import Deletion, Document, Label, Retraction
 from tests.engine.helpers import drain
@@ -140,7 +140,7 @@ def test_stored_facts_rebuild_the_same_graph_and_a_replay_changes_nothing(option
     ]
     assert folded[0] == folded[1]
     assert edges_of(rebuilt) == edges_of(collection)
-    assert rebuilt.summary().waiting_links == collection.summary().waiting_links
+    assert views.summary(rebuilt).waiting_links == views.summary(collection).waiting_links
 
 
 def edges_of(collection):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from streamssl.inputs.keys import decode_key, encode_key
 from streamssl.inputs.parse import Parser
 from streamssl.inputs.presets import PRESETS
-from streamssl.inputs.serialize import is_label_message, to_kafka
+from streamssl.inputs.serialize import to_kafka, topic_of
 from streamssl.inputs.tables import escape_formula, read_table
 from streamssl.inputs.values import COLLECTION_NAME, FIELDS
 from streamssl.messages import RefusedError
@@ -43,7 +43,9 @@ damaged_records = st.builds(
 
 
 def assert_survives_sending(message):
-    again = Parser().kafka(*to_kafka(message), received=0.0, labels_only=is_label_message(message))
+    again = Parser().kafka(
+        *to_kafka(message), received=0.0, labels_only=topic_of(message) == "labels"
+    )
     assert again == message
 
 

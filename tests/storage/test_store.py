@@ -37,7 +37,8 @@ def test_facts_and_offsets_survive_reopening(store):
 def test_only_the_latest_document_and_label_are_kept(store):
     store.write([Document(id="a", text="1"), Label(id="a", label="x"), Document(id="a", text="2")])
     store.write([Label(id="a", label="y"), Label(id="b", label="y"), Retraction(id="b")])
-    assert store.documents("default", ["a", "b"]) == {"a": Document(id="a", text="2")}
+    assert store.document("default", "a") == Document(id="a", text="2")
+    assert store.document("default", "b") is None
     assert store.labels("default") == [Label(id="a", label="y")]
 
 

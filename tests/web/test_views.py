@@ -103,7 +103,7 @@ def test_the_timeline_counts_every_live_document_despite_a_stray_date():
     labeler.add({"id": "stray", "vector": [1, 0, 0, 0, 0, 0], "timestamp": 1})
     labeler.delete(100)
     collection = published(labeler)
-    timeline, summary = views.timeline(collection), collection.summary()
+    timeline, summary = views.timeline(collection), views.summary(collection)
     totals = dict(zip(timeline.labels, map(sum, timeline.counts), strict=True))
     assert totals == summary.classes | {None: summary.unlabelled}
     assert 8 <= np.sum(timeline.counts, axis=0).min() <= np.sum(timeline.counts, axis=0).max() <= 13

@@ -7,14 +7,14 @@ from confluent_kafka import KafkaError, KafkaException, Producer
 from confluent_kafka import Message as Record
 
 from streamssl.inputs.keys import decode_key
-from streamssl.inputs.serialize import is_label_message, to_kafka
+from streamssl.inputs.serialize import to_kafka, topic_of
 from streamssl.inputs.values import MAX_MESSAGE_BYTES
 from streamssl.messages import Message, RefusedError
 from streamssl.service.client.broker import Watch
 from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
 from streamssl.service.errors import NotReadyError
-from streamssl.service.topics import OWN_TOPICS, Topics
+from streamssl.service.topics import INPUT_TOPICS, OWN_TOPICS, Topics
 
 DELIVERY_SECONDS = 60
 _IDS_SHOWN = 5
@@ -25,8 +25,7 @@ class Sender:
 
     def __init__(self, connections: Connections) -> None:
         self.offsets: dict[tuple[str, int], int] = {}
-        self._documents = connections.topic("documents")
-        self._labels = connections.topic("labels")
+        self._topics = {name: connections.topic(name) for name in INPUT_TOPICS}
         self._failures: list[tuple[str, KafkaError]] = []
         self._broken = False
         watch = Watch(connections.broker)
@@ -37,7 +36,7 @@ class Sender:
             "queue.buffering.max.kbytes": 64 * 1024,
         }
         self._producer = Producer(connections.producer_config() | watch.config | own)
-        if not {self._documents, self._labels} <= watch.connect(self._producer):
+        if not set(self._topics.values()) <= watch.connect(self._producer):
             _create_topics(connections)
 
     def send(self, message: Message) -> None:
@@ -45,7 +44,7 @@ class Sender:
 
     def encode(self, message: Message) -> tuple[str, bytes, bytes | None]:
         """A message's topic, key and value."""
-        return self._labels if is_label_message(message) else self._documents, *to_kafka(message)
+        return self._topics[topic_of(message)], *to_kafka(message)
 
     def produce(self, topic: str, key: bytes, value: bytes | None) -> None:
         """Queue a record, waiting for room if need be."""
@@ -91,7 +90,7 @@ class Sender:
 def _create_topics(connections: Connections) -> None:
     """Make them as the daemon would. Left to the broker, labels would expire, not be compacted."""
     settings = DaemonSettings()
-    configs = {connections.topic(name): OWN_TOPICS[name] for name in ("documents", "labels")}
+    configs = {connections.topic(name): OWN_TOPICS[name] for name in INPUT_TOPICS}
     # Where this is not allowed, the broker makes them on first use, or delivery says what is wrong.
     with suppress(NotReadyError):
         Topics(connections, settings).create(configs, settings.partitions)

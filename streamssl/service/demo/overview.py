@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from streamssl.engine import Engine
+from streamssl.engine import Engine, views
 from streamssl.results import Result, Summary
 from streamssl.storage.store import Store
 
@@ -32,5 +32,5 @@ def overviews(engine: Engine, store: Store) -> list[Overview]:
             document = store.document(name, median.id)
             text = document.title or document.text if document else ""
             examples[label] = Example(median.id, median.confidence, " ".join(text.split()))
-        found.append(Overview(collection.summary(), examples))
+        found.append(Overview(views.summary(collection), examples))
     return found

@@ -8,11 +8,10 @@ import msgspec
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 from msgspec import Struct
 
-from streamssl.messages import Deletion, Document, Message, Retraction
+from streamssl.messages import BATCH_SIZE, Deletion, Document, Message, Retraction
 from streamssl.service.connections import Connections
 from streamssl.service.errors import NotReadyError
 from streamssl.service.pulse import Pulse
-from streamssl.service.records import BATCH_SIZE
 from streamssl.storage.store import DOCUMENT, LABEL, Store, decode_fact, encode_fact
 
 Key = tuple[int, str, str]  # the store's kind of fact, the collection and the id

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from streamssl.messages import Deletion, Message, RefusedError
+from streamssl.messages import BATCH_SIZE, Deletion, Message, RefusedError
 from streamssl.service.errors import OustedError
 from streamssl.service.group.changelog import Changelog
 from streamssl.service.group.entries import FOUNDER, Key, differences, entry_of
@@ -14,7 +14,7 @@ from streamssl.service.group.layout import Layout, lay_out
 from streamssl.service.group.sharing import Shared
 from streamssl.service.group.transactions import Write
 from streamssl.service.pipeline import Pipeline
-from streamssl.service.records import BATCH_SIZE, Extent, Record
+from streamssl.service.records import Extent, Record
 from streamssl.service.resume import forget_recreated
 from streamssl.service.stats import Offsets, Partition
 from streamssl.service.topics import Topics

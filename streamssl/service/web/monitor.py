@@ -12,7 +12,7 @@ import msgspec
 from aiohttp import hdrs, web
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from streamssl.engine import Engine
+from streamssl.engine import Engine, views
 from streamssl.results import Summary
 from streamssl.service.daemon import Daemon
 from streamssl.service.errors import NotReadyError
@@ -91,4 +91,4 @@ def probe(problems: list[str]) -> web.Response:
 
 
 def summaries(engine: Engine, store: Store) -> list[Summary]:
-    return [collection.summary() for collection in engine.collections.values()]
+    return list(map(views.summary, engine.collections.values()))

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from streamssl.engine import explain, views
+from streamssl.engine import explain, review, views
 from streamssl.engine.collection import Collection
 from streamssl.results import Result, Update
 from streamssl.service.web.exchange import require_document
@@ -22,7 +22,6 @@ from streamssl.storage.store import Store
 EXCERPT = 200
 FULL_TEXT = 20_000
 CHANGES = 10
-WORDS = 12
 
 
 class Overview(Struct, frozen=True):
@@ -56,9 +55,9 @@ def listing(wanted: views.Filter, collection: Collection, store: Store) -> Listi
 
 def questions(wanted: Review, collection: Collection, store: Store) -> list[Question]:
     if wanted.kind == "suspect":
-        pairs = collection.suspects(wanted.limit)
+        pairs = review.suspects(collection, wanted.limit)
     else:
-        pairs = [(result, result) for result in collection.suggest(wanted.limit)]
+        pairs = [(result, result) for result in review.suggest(collection, wanted.limit)]
     return [Question(card(store, result, FULL_TEXT), guess) for result, guess in pairs]
 
 
@@ -82,7 +81,7 @@ def explanation(id: str, collection: Collection, store: Store) -> Explanation:
             Example(cards(other)[0], share, cards(*path))
             for other, share, path in explain.influences(collection, id)
         ],
-        words=collection.telling_words(document, label, WORDS) if document and label else [],
+        words=explain.telling_words(collection, document, label) if document and label else [],
     )
 
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from aiohttp import web
 
 from streamssl.engine import Engine
+from streamssl.engine.prediction import predict
 from streamssl.inputs.values import decode_json
 from streamssl.messages import Document, RefusedError
 from streamssl.results import Result
@@ -34,7 +35,7 @@ class Predict:
 
     async def _score(self, documents: list[Document]) -> list[Result]:
         def score(engine: Engine, _: object) -> list[Result]:
-            return find_collection(engine, documents[0].collection).predict(documents)
+            return predict(find_collection(engine, documents[0].collection), documents)
 
         return await self._daemon.call(score)
 
