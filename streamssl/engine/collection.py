@@ -16,6 +16,7 @@ from streamssl.graph.graph import Graph
 from streamssl.graph.links import Links
 from streamssl.messages import Deletion, Document, Message
 from streamssl.propagation.field import Field, Seeds
+from streamssl.propagation.lessons import Lesson
 from streamssl.propagation.methods import Method
 from streamssl.propagation.model import Model
 from streamssl.results import Result
@@ -108,6 +109,10 @@ class Collection(Table):
             weigh_evidence(
                 self, nodes, self.field.seeds(nodes).priors, self.graph.edges.matrix(nodes)
             )
+
+    def advise(self, lessons: list[Lesson]) -> None:
+        """Have the vector model averaged with these, which were learned from other documents."""
+        self.model.advice, self.schedule.advised = lessons, True
 
     def publish(self, limit: int) -> Publication | None:
         """Look at up to `limit` documents, and return the results that are worth a write."""

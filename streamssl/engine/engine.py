@@ -77,7 +77,7 @@ class Engine:
     def begin_solve(self, force: bool = False) -> Solve | None:
         """Copy the collection that has waited longest for a solve, if one is due."""
         due = [
-            one for one in self.collections.values() if one.schedule.changes and (force or one.due)
+            one for one in self.collections.values() if one.schedule.wanted and (force or one.due)
         ]
         if self._solving or not due:
             return None
@@ -94,7 +94,7 @@ class Engine:
     def settle(self, name: str | None = None) -> None:
         """Solve one collection, or all that changed, now. A solve under way becomes void."""
         for collection in [self.collections[name]] if name else self.collections.values():
-            while collection.schedule.changes:
+            while collection.schedule.wanted:
                 solve = Solve(collection, at_rest=True, rushed=True)
                 solve.run()
                 solve.merge()

@@ -25,6 +25,7 @@ class Schedule(Table):
         self.solved_at: float | None = None
         self.seconds: float | None = None
         self.moved = np.zeros(0, np.bool_)  # written or deleted since the last solve began
+        self.advised = False  # new advice has come since the last solve began
         self.epoch = 0  # a solve is merged only in the epoch in which it began
         self._since = self._changed_at = time.monotonic()
 
@@ -41,6 +42,10 @@ class Schedule(Table):
         self.epoch += 1
 
     @property
+    def wanted(self) -> bool:
+        return bool(self.changes or self.advised)
+
+    @property
     def grown(self) -> bool:
         return self.changes > GROWTH * self.size
 
@@ -49,7 +54,7 @@ class Schedule(Table):
         return time.monotonic() - self._changed_at > PAUSE
 
     def due(self, large_residual: bool) -> bool:
-        if not self.changes:
+        if not self.wanted:
             return False
         after_burst = self.paused and self.changes > BURST * self.size
         if after_burst or (self.grown and self.changes > 100):
@@ -59,7 +64,7 @@ class Schedule(Table):
         return time.monotonic() - self._since > min(rest, self._interval)
 
     def begin(self) -> tuple[int, int]:
-        self.moved[:] = False
+        self.moved[:] = self.advised = False
         self.void()
         return self.changes, self.relabels
 

@@ -6,17 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from streamssl.arrays import Array
 from streamssl.engine.collection import Collection
 from streamssl.graph.edges import NEAR, weight_matrix
 from streamssl.graph.nearest import Lists
 from streamssl.propagation.bandwidth import tune_sigma
 from streamssl.propagation.problem import Problem
-from streamssl.propagation.refit import Content, refit
+from streamssl.propagation.refit import Carried, Content, refit
 from streamssl.propagation.trust import learn_trust
 from streamssl.threads import one_blas_thread
 
 # Calibration runs the method three times more. It is redone once documents times labels has
-# changed by one of these factors; for a small collection at rest, always.
+# changed by one of these factors, or as many labels have been replaced as that would take. A small
+# collection at rest redoes it after any change.
 DRIFT, DRIFT_IN_A_RUSH = 2, 32
 ALWAYS_CALIBRATED = 30_000
 TRUST_STEP = 0.3  # a larger change of trust is worth solving again for
@@ -44,10 +46,8 @@ class Solve:
         self._words = graph.space.vocabulary.rows.frozen(self._size)
         self._frequencies = graph.space.vocabulary.buckets[:, 0].copy()
         self._extent = self._documents * int(self._seeds.labels.sum())
-        drift = DRIFT_IN_A_RUSH if rushed else DRIFT
-        current = self._extent / drift < model.calibrated_on < self._extent * drift
-        keep = current and not (at_rest and self._size <= ALWAYS_CALIBRATED)
-        self._calibration = model.calibration if keep else None
+        names = [name.casefold() for name in collection.ledger.classes.names]
+        self._carried = Carried(self._kept_calibration(at_rest, rushed), model.advice, names)
         field.touched[:] = False
         self._until_merged = ExitStack()
         self._until_merged.enter_context(one_blas_thread())
@@ -62,6 +62,14 @@ class Solve:
         with self._until_merged:
             if self.collection.schedule.epoch == self._epoch:
                 self._merge()
+
+    def _kept_calibration(self, at_rest: bool, rushed: bool) -> Array | None:
+        model, (changes, relabels) = self.collection.model, self._covered
+        drift = DRIFT_IN_A_RUSH if rushed else DRIFT
+        grown = not self._extent / drift < model.calibrated_on < self._extent * drift
+        replaced = model.relabels + relabels > (1 - 1 / drift) * self._seeds.labels.sum()
+        cheap = at_rest and changes and self._size <= ALWAYS_CALIBRATED
+        return None if grown or replaced or cheap else model.calibration
 
     def _merge(self) -> None:
         collection, size = self.collection, self._size
@@ -89,9 +97,11 @@ class Solve:
             model.adopt(found.judge)
             solved = np.s_[:size, : self._scores.shape[1]]
             model.evidence[solved], model.lent[solved] = found.evidence, found.lent
-            model.curve = found.curve
-            if self._calibration is None:
+            model.curve, model.lesson = found.curve, found.lesson
+            model.relabels += self._covered[1]
+            if self._carried.calibration is None:
                 model.calibration, model.calibrated_on = found.calibration, self._extent
+                model.relabels = 0
             collection.weigh_evidence(moved)
         collection.sweep(relabelled.tolist())
         collection.published.backlog = len(collection.ledger.ids)
@@ -107,14 +117,14 @@ class Solve:
         if problem.method.name != "auto":
             return
         content = Content(self._vectors, self._words(), self._frequencies, self._originals)
-        self._refit = refit(problem, self._scores, content, self._calibration)
+        self._refit = refit(problem, self._scores, content, self._carried)
         learns = collection.settings.link_weight == "auto" and collection.links.outgoing
         if learns and self._refit.guesses is not None:
             trust = learn_trust(*edges, self._refit.guesses)
             if np.abs(trust - self._trust).max() > TRUST_STEP:
                 self._trust, problem = trust, replace(problem, weights=weight_matrix(*edges, trust))
                 self._propagate(problem)
-                self._refit = refit(problem, self._scores, content, self._calibration)
+                self._refit = refit(problem, self._scores, content, self._carried)
 
     def _propagate(self, problem: Problem) -> None:
         self._scores, diagonal = problem.solve(self._scores)

@@ -46,7 +46,7 @@ class Experts(NamedTuple):
 
     def opinions(self, corpus: Corpus) -> tuple[Array, Array, Array]:
         supervised = _supervised(corpus, self.ridge_vectors, self.ridge_words, self.intercepts)
-        vectors = _by_vectors(corpus, self.discriminant, self.offsets)
+        vectors = by_vectors(corpus, self.discriminant, self.offsets)
         words = _by_words(corpus.words @ self.profiles, self.baselines)
         return (
             supervised * self.scales[0] * np.maximum(corpus.word_shares, VECTOR_PART),
@@ -129,7 +129,7 @@ class Training:
         means = self.corpus.gather(members)
         discriminant = self.precision @ means
         offsets = (means * discriminant).sum(axis=0) / 2
-        scores = _by_vectors(self.corpus, discriminant, offsets, self._leverage * members)
+        scores = by_vectors(self.corpus, discriminant, offsets, self._leverage * members)
         return (discriminant, offsets), scores
 
     def _learn_words(self, guesses: Array, lessons: Array) -> tuple[tuple[Array, Array], Array]:
@@ -167,7 +167,7 @@ def _supervised(corpus: Corpus, on_vectors: Array, on_words: Array, intercepts: 
     return corpus.project(on_vectors) + corpus.words @ on_words + intercepts  # type: ignore[no-any-return]
 
 
-def _by_vectors(
+def by_vectors(
     corpus: Corpus, discriminant: Array, offsets: Array, own: Array | float = 0.0
 ) -> Array:
     return centred(corpus.project(discriminant) - offsets - own)

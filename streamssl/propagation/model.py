@@ -17,6 +17,7 @@ from streamssl.propagation.experts import (
     centred,
     neighbours_mean,
 )
+from streamssl.propagation.lessons import Lesson
 from streamssl.propagation.rare import SMOOTHING, Detector
 
 Curve = tuple[float, float]  # the slope and the offset of the confidence's logit
@@ -65,6 +66,9 @@ class Model(Table):
         self.calibration: Array | None = None
         self.curve = FIRST_CURVE
         self.calibrated_on = 0  # documents times labels
+        self.relabels = 0  # since then
+        self.lesson: Lesson | None = None  # what the last solve learned by itself
+        self.advice: list[Lesson] = []  # lessons from other documents, for the next solve
 
     @property
     def stored_judge(self) -> Judge | None:

@@ -1,5 +1,6 @@
 """The part of a global solve that is `auto`'s own: new models, and every document's evidence."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from streamssl.propagation.confidence import class_chances, fit_curve
 from streamssl.propagation.corpus import Basis, Corpus, sampled
 from streamssl.propagation.experts import VECTORS, WORDS, Training, neighbours_mean
 from streamssl.propagation.fitting import fit
+from streamssl.propagation.lessons import Lesson, advised
 from streamssl.propagation.model import FIRST_CURVE, Curve, Judge, prior_logits
 from streamssl.propagation.problem import Problem
 from streamssl.propagation.rare import SMOOTHING, fit_detector
@@ -23,6 +25,14 @@ class Content(NamedTuple):
     originals: Array
 
 
+class Carried(NamedTuple):
+    """What a refit takes over from elsewhere."""
+
+    calibration: Array | None  # None to make a new one
+    advice: Sequence[Lesson]
+    names: list[str]  # of the classes by column, as lessons call them
+
+
 class Refit(NamedTuple):
     judge: Judge | None
     evidence: Array
@@ -30,13 +40,13 @@ class Refit(NamedTuple):
     calibration: Array | None
     guesses: Array | None  # the class that each document's content alone suggests, or -1
     curve: Curve
+    lesson: Lesson | None  # the vector model before any advice
 
 
-def refit(problem: Problem, scores: Array, content: Content, calibration: Array | None) -> Refit:
-    """Without a `calibration` to keep, make a new one."""
+def refit(problem: Problem, scores: Array, content: Content, carried: Carried) -> Refit:
     own = np.zeros_like(scores)
     own[problem.seeded] = prior_logits(problem.seeds.priors)
-    lent, judge, guesses = own / 2, None, None
+    lent, judge, guesses, lesson, calibration = own / 2, None, None, None, carried.calibration
     masses = problem.class_masses().astype(np.float32)
     classes = np.flatnonzero(problem.seeds.labels.any(axis=0))
     lone = len(classes) == np.isfinite(masses).sum() == 1
@@ -51,6 +61,10 @@ def refit(problem: Problem, scores: Array, content: Content, calibration: Array 
             opinions = judge.opinions(corpus)[0], SMOOTHING * likeness
         else:
             found = fit(training, problem, scores, classes, calibration)
+            if content.vectors.shape[1]:
+                names = [carried.names[column] for column in classes]
+                lesson = Lesson.of(found, basis, names, len(content.originals))
+                found = advised(found, corpus, basis, lesson, carried.advice)
             calibration = found.weights.astype(np.float32)
             weights, log_sizes = calibration[:-1] / found.size, calibration[-1] * found.log_sizes
             judge = Judge(classes, basis, found.experts, weights, log_sizes)
@@ -67,4 +81,4 @@ def refit(problem: Problem, scores: Array, content: Content, calibration: Array 
         densities = (volume * scores[sample] / masses)[:, present]
         chances = class_chances(judge, densities, evidence[sample][:, present], present)
         curve = fit_curve(chances, densities)
-    return Refit(judge, evidence, lent, calibration, guesses, curve)
+    return Refit(judge, evidence, lent, calibration, guesses, curve, lesson)

@@ -44,7 +44,7 @@ async def off_loop(work: Callable[[], T]) -> T:
 def trim_heap() -> None:
     """glibc keeps the freed copies of solves and snapshots in each thread's heap until asked."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
+        spawn(lambda: trim(0), "trim")
 
 
 class Solver:
@@ -134,7 +134,6 @@ class Snapshotter:
             origin = self._writing.result(timeout)
             self._writing = None
             self._state.snapshot_seq, self._state.snapshot_mark = origin.seq, origin.mark
-            spawn(trim_heap, "trim")
             self._stats.snapshots += 1
             self._stats.snapshot_at = time.time()
             self._due = time.monotonic() + self._interval

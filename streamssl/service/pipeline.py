@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from streamssl.inputs.parse import Parser
 from streamssl.messages import BATCH_SIZE, Message, RefusedError
-from streamssl.service.background import Snapshotter, Solver
+from streamssl.service.background import Snapshotter, Solver, trim_heap
 from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
 from streamssl.service.errors import FatalError
@@ -54,7 +54,7 @@ class Pipeline:
         state.store.progress.running = True
         self._labels_topic = connections.topic("labels")
         self._partitions: list[Partition] = []
-        self._next_solve_check = self._next_upkeep = self._next_erasure = 0.0
+        self._next_solve_check = self._next_upkeep = self._next_clearing = 0.0
 
     def prepare(self, topics: Topics) -> None:
         """Check that this folder may join the consumer group."""
@@ -135,9 +135,10 @@ class Pipeline:
             self._snapshots.step()
             self._stats.store_bytes = self.state.store.size()
             self._next_upkeep = time.monotonic() + 1
-        if now >= self._next_erasure:
-            self._next_erasure = now + 5
+        if now >= self._next_clearing:
+            self._next_clearing = now + 5
             self.state.store.erase()
+            trim_heap()
 
     def settle(self) -> None:
         """Solve every collection that has changed, and publish the outcome."""
@@ -225,4 +226,4 @@ class Pipeline:
         return self.state.engine.expired(time.time())
 
     def _exchange(self) -> None:
-        """Trade labels with the other workers."""
+        """Trade labels and models with the other workers."""

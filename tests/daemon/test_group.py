@@ -1,5 +1,6 @@
 """Several workers in one consumer group."""
 
+import asyncio
 import json
 import signal
 import time
@@ -10,6 +11,7 @@ from confluent_kafka import Producer
 
 from streamssl.service.errors import FatalError
 from streamssl.service.group.layout import Layout
+from streamssl.settings import Settings
 from streamssl.storage.folder import STORE
 from streamssl.storage.store import Store
 from tests.daemon.daemons import PARTITIONS
@@ -97,6 +99,37 @@ def test_messages_in_any_partition_reach_their_ids_worker(stream, start, kafka, 
     workers[0].wait(lambda: sum(worker.stats.stored for worker in workers) == 61 + 2 * len(edited))
     stop_together(stream, *workers)
     check(stream, *workers)
+
+
+def test_workers_pool_their_models_and_then_rest(stream, start):
+    def model(worker):
+        """The documents behind its own lesson and behind each of the others', and its solves."""
+
+        def ask(engine, _):
+            if (found := engine.collections.get("default")) and not found.schedule.wanted:
+                own, advice = found.model.lesson, found.model.advice
+                return own and own.documents, [a.documents for a in advice], found.schedule.solves
+            return None, [], 0
+
+        return asyncio.run(worker.daemon.call(ask)) if worker.daemon.settled else (None, [], 0)
+
+    def is_pooled():
+        (own, advice, _), (other, its_advice, _) = map(model, workers)
+        return own and other and advice + its_advice == pytest.approx([other, own], 0.12)
+
+    settings = Settings(solve_interval=1)
+    workers = first, second = [start(settings, folder=name, scale_out=True) for name in "ab"]
+    share_evenly(*workers)
+    stream.add(300)
+    first.wait(lambda: stream.has_arrived() and is_pooled())
+    time.sleep(4)  # for a lesson that is still on its way
+    solves = [model(worker)[2] for worker in workers]
+    time.sleep(3)
+    assert [model(worker)[2] for worker in workers] == solves
+    assert all(solves)
+
+    second.stop()
+    first.wait(lambda: model(first)[:2] == (300, []))
 
 
 def test_workers_join_stall_die_and_leave(stream, launch, start, kafka, connections):

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from streamssl.engine import solving
 from tests.engine.helpers import cluster, drain, posts, share, solved
 
 
@@ -115,3 +116,25 @@ def test_earlier_guesses_are_scored_as_labels_arrive():
         {"id": f"tennis-0-{i}", "label": "tennis" if i < 13 else "recipes"} for i in range(10, 14)
     )
     assert (labeler.summary().checked_guesses, labeler.summary().live_accuracy) == (4, 0.75)
+
+
+def test_a_large_collection_calibrates_again_once_its_labels_are_replaced(monkeypatch):
+    monkeypatch.setattr(solving, "ALWAYS_CALIBRATED", 0)
+    groups = {name: cluster(name, axis, 200, 10, 0.5) for axis, name in enumerate("AB")}
+    labeler = solved(*groups.values())
+    model = labeler.collection().model
+
+    def replace(places):
+        for name, group in groups.items():
+            for place in places:
+                labeler.label(group[place]["id"], None)
+                labeler.label(group[place + 100]["id"], name)
+        solve = labeler.engine.begin_solve(force=True)
+        solve.run()
+        labeler.engine.finish_solve(solve)
+
+    first = model.calibration
+    replace([0])
+    assert model.calibration is first
+    replace([1, 2, 3])
+    assert model.calibration is not first

@@ -3,6 +3,6 @@
 Kafka's group decides who has which shard. Three topics carry the rest:
 
 - `changelog`, compacted: every fact of each shard, from which its next owner restores it.
-- `shared`, compacted: label messages and labelled documents, which every worker reads.
+- `shared`, compacted: label messages, labelled documents and vector models, for every worker.
 - `routed`: messages that arrived in the partition of another shard than their own.
 """

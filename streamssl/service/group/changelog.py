@@ -71,6 +71,5 @@ class Changelog:
         finally:
             reader.close()
         last = entries.pop(CHECKPOINT, None)
-        return entries, msgspec.msgpack.decode(last, type=Checkpoint) if last else Checkpoint(
-            {}, {}
-        )
+        checkpoint = msgspec.msgpack.decode(last, type=Checkpoint) if last else Checkpoint({}, {})
+        return entries, checkpoint

@@ -19,6 +19,7 @@ Entry = tuple[Key, bytes | None]  # None removes the fact
 
 CHECKPOINT: Key = (-1, "", "")  # in the changelog
 FOUNDER: Key = (-2, "", "")  # in the shared topic: the id of the store that began the group
+LESSON = -3  # the kind of a vector model there; its id is a shard
 SILENCE_SECONDS = 15.0
 
 _decode_key = msgspec.msgpack.Decoder(Key).decode
@@ -31,10 +32,12 @@ class Checkpoint(Struct):
     topic_ids: dict[str, str]
 
 
+def key_of(fact: Message) -> Key:
+    return DOCUMENT if isinstance(fact, Document | Deletion) else LABEL, fact.collection, fact.id
+
+
 def entry_of(fact: Message) -> Entry:
-    kind = DOCUMENT if isinstance(fact, Document | Deletion) else LABEL
-    removes = isinstance(fact, Deletion | Retraction)
-    return (kind, fact.collection, fact.id), None if removes else encode_fact(fact)
+    return key_of(fact), None if isinstance(fact, Deletion | Retraction) else encode_fact(fact)
 
 
 def differences(store: Store, entries: Mapping[Key, bytes | None]) -> Iterator[Message]:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from streamssl.service.connections import Connections
-from streamssl.service.group.entries import FOUNDER, Entry, Key, Reader
+from streamssl.service.group.entries import FOUNDER, LESSON, Entry, Key, Reader
 from streamssl.service.group.layout import Layout
+from streamssl.service.group.pooling import Pool
 from streamssl.service.pulse import Pulse
 from streamssl.service.state import State
 from streamssl.storage.store import DOCUMENT, LABEL, encode_fact
@@ -18,6 +19,7 @@ class Shared:
         self.entries: dict[Key, bytes] = {}
         self.founder: str | None = None
         self.touched: set[Key] = set()  # own facts that may differ from their entries
+        self.pool = Pool(layout.max_bytes)
         self._layout = layout
         self._reader = Reader(connections, layout.shared, pulse)
         self._note(self._reader.read(0))
@@ -55,6 +57,8 @@ class Shared:
         news = dict(entries)
         if founder := news.pop(FOUNDER, None):
             self.founder = founder.decode()
+        for key in [key for key in news if key[0] == LESSON]:
+            self.pool.note(key, news.pop(key))
         for key, value in news.items():
             if value:
                 self.entries[key] = value

@@ -8,7 +8,7 @@ from itertools import islice
 from streamssl.messages import BATCH_SIZE, Deletion, Message, RefusedError
 from streamssl.service.errors import OustedError
 from streamssl.service.group.changelog import Changelog
-from streamssl.service.group.entries import FOUNDER, Key, differences, entry_of
+from streamssl.service.group.entries import FOUNDER, Key, differences, key_of
 from streamssl.service.group.joining import admit, check_lineage, has_committed_offsets
 from streamssl.service.group.layout import Layout, lay_out
 from streamssl.service.group.sharing import Shared
@@ -118,6 +118,7 @@ class WorkerPipeline(Pipeline):
         self._shards, self._routed = shards, defaultdict(list)
         self._shared.touched |= {(LABEL, *key) for key in store.keys(LABEL)}
         self._shared.touched |= self._shared.entries.keys()
+        self._shared.pool.offer_again()
 
     def _mirror(self, entries: Mapping[Key, bytes | None]) -> int:
         """Make the store agree with `entries`. Returns the number of documents removed."""
@@ -168,7 +169,7 @@ class WorkerPipeline(Pipeline):
 
     def _commit(self, facts: Sequence[Message], offsets: Offsets) -> None:
         routed, self._routed = self._routed, defaultdict(list)
-        self._shared.touched.update(entry_of(fact)[0] for fact in facts)
+        self._shared.touched.update(map(key_of, facts))
         try:
             self._changelog.append(facts, offsets, routed)
         except OustedError:
@@ -189,3 +190,6 @@ class WorkerPipeline(Pipeline):
             self._catch_up()
         if guests or self._shared.touched:
             self._changelog.share(self._shared.outgoing(self._shards, self.state))
+        self._shared.pool.advise(self.state.engine, self._shards)
+        if lessons := self._shared.pool.outgoing(self.state.engine, self._shards):
+            self._changelog.share({min(self._shards): lessons})
