@@ -1,6 +1,5 @@
 """Cost and memory as collections grow: `python -m benchmarks.scale million|classes|collections`."""
 
-import random
 import resource
 import sys
 import tempfile
@@ -17,19 +16,12 @@ from streamssl.storage.snapshots import Origin, read_snapshot, write_snapshot
 
 
 def stream(name, count, collections=1):
-    """A set's posts; beyond its end, the first half of one post with the second of another."""
     messages, truth = tasks.load(name)
-    known, draw = tasks.labelled(truth, "sample", 0), random.Random(0)
-    texts, alike = [message["text"] for message in messages], {}
-    for text, label in zip(texts, truth, strict=True):
-        alike.setdefault(label, []).append(text)
+    known, texts = tasks.labelled(truth, "sample", 0), [message["text"] for message in messages]
     del messages
+    posts = tasks.stretched(texts, truth, count or len(texts))
     yield None  # the data is loaded: memory is counted from here
-    for i in range(count or len(texts)):
-        text, label = texts[i % len(texts)], truth[i % len(texts)]
-        if i >= len(texts):
-            first, second = text.split(), draw.choice(alike[label]).split()
-            text = " ".join(first[: len(first) // 2] + second[len(second) // 2 :])
+    for i, (text, label) in enumerate(posts):
         given = i in known if collections == 1 else i < 12 * collections
         yield Document(
             id=str(i), text=text, label=label if given else None, collection=f"c{i % collections}"
