@@ -4,9 +4,10 @@
 
 views:     each request of each view, on an idle daemon that holds --documents posts of reddit.
            Rounds are far enough apart that no answer comes from the daemon's cache.
-ingestion: the rate while the graph grows from that size to twice it, with and without the
-           overview open in Chromium on the same machine. The later posts are halves of the first.
-           Runs differ widely, so the cost is the mean over pairs of runs, with its standard error.
+ingestion: two daemons grow from that size to twice it, side by side, so that the machine's drift
+           falls on both. One has its overview open in Chromium. The cost is what that daemon loses
+           against the other, plus the browser's share of the cores, which both lose. The later
+           posts are halves of the first.
 The exit status is 1 if a view takes over 300 ms, or the open dashboard costs 5% or more.
 """
 
@@ -14,15 +15,17 @@ import argparse
 import random
 import time
 from collections import defaultdict
-from contextlib import contextmanager, nullcontext
-from statistics import fmean, median, stdev
+from contextlib import contextmanager
+from statistics import median
+from urllib.parse import urlsplit
 
+import numpy as np
 import psutil
 from msgspec import structs
 
 from benchmarks import daemon_rig as rig
 from streamssl.service.web.cache import LONGEST_SECONDS
-from tests.client.helpers import running_daemon
+from tests.client.helpers import readiness, running_daemon
 from tests.servers import wait_until
 from tests.web.helpers import call, chromium
 
@@ -78,44 +81,55 @@ def browser_seconds():
     return sum(sum(child.cpu_times()[:2]) for child in children if "chrom" in child.name())
 
 
-def ingestion_rate(folder, connections, size, name, watched):
-    """Reads the documents topic from its start, under a prefix of its own. Returns the posts a
-    second, and the share of a core that the browser takes meanwhile."""
+@contextmanager
+def reader(folder, connections, name, database):
+    """Yields the address and the Redis of a new daemon that reads the documents topic."""
     (folder / name).mkdir()
-    redis = connections.redis_client()
-    redis.flushall()
+    redis = urlsplit(connections.redis)._replace(path=f"/{database}").geturl()
+    own, topic = (
+        structs.replace(connections, prefix=name, redis=redis),
+        connections.topic("documents"),
+    )
+    with running_daemon(own, folder / name, "--topic", topic, ready=False) as url:
+        yield url, own.redis_client()
 
-    def reaches(keys):
-        wait_until(lambda: redis.dbsize() >= keys, timeout=1800, interval=0.02)
-        return time.perf_counter(), browser_seconds()
 
-    own, topic = structs.replace(connections, prefix=name), connections.topic("documents")
+def race(folder, connections, size, run):
+    """Returns the rates of the unwatched and the watched daemon, and the browser's share."""
+    connections.redis_client().flushall()
     with (
-        running_daemon(own, folder / name, "--topic", topic) as url,
-        open_dashboard(url) if watched else nullcontext(),
+        reader(folder, connections, f"first{run}", 0) as first,
+        reader(folder, connections, f"second{run}", 1) as second,
     ):
-        (start, before), (end, after) = reaches(size), reaches(2 * size)
-    return size / (end - start), (after - before) / (end - start)
+        (_, closed), (url, opened) = (first, second) if run % 2 else (second, first)
+
+        def when(condition):
+            wait_until(lambda: condition(closed.dbsize(), opened.dbsize()), 1800, interval=0.02)
+            counts = closed.dbsize(), opened.dbsize(), browser_seconds() / psutil.cpu_count()
+            return time.perf_counter(), np.array(counts)
+
+        wait_until(lambda: readiness(url)[0] == 200, 200)
+        with open_dashboard(url):
+            start, before = when(lambda *keys: min(keys) >= size)
+            end, after = when(lambda *keys: max(keys) >= 2 * size)
+    return (after - before) / (end - start)
 
 
-def ingestion_cost(folder, connections, size, pairs):
+def ingestion_cost(folder, connections, size, runs):
     """Returns the share by which an open dashboard lowers the rate."""
-    costs, shares = [], []
-    print("posts/s closed     open")
-    for pair in range(pairs):
-        order = (False, True) if pair % 2 else (True, False)  # so that a drift cancels out
-        runs = {
-            watched: ingestion_rate(folder, connections, size, f"run{pair}{watched}", watched)
-            for watched in order
-        }
-        (closed, _), (opened, share) = runs[False], runs[True]
-        costs.append(2 * (closed - opened) / (closed + opened))
-        shares.append(share)
-        print(f"{closed:14,.0f}{opened:9,.0f}", flush=True)
-    error = stdev(costs) / pairs**0.5
-    print(f"an open dashboard costs ingestion {fmean(costs):.1%} ± {error:.1%}")
-    print(f"the browser takes {fmean(shares):.1%} of a core")
-    return fmean(costs)
+    costs = []
+    print("posts/s closed     open  browser")
+    for run in range(runs):
+        closed, opened, browser = race(folder, connections, size, run)
+        costs.append((2 * (closed - opened) / (closed + opened), browser))
+        print(f"{closed:14,.0f}{opened:9,.0f}{browser:9.1%}", flush=True)
+    (daemon, browser), totals = np.mean(costs, axis=0), np.sum(costs, axis=1)
+    error = totals.std(ddof=1) / runs**0.5
+    print(
+        f"an open dashboard costs ingestion {totals.mean():.1%}, with a standard error of "
+        f"{error:.1%}: {daemon:.1%} in the daemon, {browser:.1%} for the browser"
+    )
+    return totals.mean()
 
 
 def main():
@@ -124,7 +138,7 @@ def main():
     )
     parser.add_argument("--documents", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=3, help="of requests to every view")
-    parser.add_argument("--pairs", type=int, default=12, help="of runs, open and closed; may be 0")
+    parser.add_argument("--runs", type=int, default=8, help="of the two daemons; may be 0")
     options = parser.parse_args()
     messages, truth, _ = rig.stream("reddit", "sample", options.documents)
 
@@ -137,8 +151,8 @@ def main():
 
         halves = [{"id": f"h{m['id']}", "text": m["text"][: len(m["text"]) // 2]} for m in messages]
         assert rig.start_sending(rig.write(folder / "more.jsonl", halves), connections).wait() == 0
-        if options.pairs > 1:
-            passed &= ingestion_cost(folder, connections, len(messages), options.pairs) < COST_LIMIT
+        if options.runs > 1:
+            passed &= ingestion_cost(folder, connections, len(messages), options.runs) < COST_LIMIT
     raise SystemExit(not passed)
 
 
