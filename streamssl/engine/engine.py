@@ -83,7 +83,8 @@ class Engine:
             return None
         self._solving = True
         chosen = min(due, key=lambda one: one.schedule.solved_at or 0)
-        return Solve(chosen, at_rest=force or chosen.schedule.paused, rushed=chosen.schedule.grown)
+        at_rest = force or chosen.schedule.paused
+        return Solve(chosen, at_rest, rushed=chosen.schedule.grown and not at_rest)
 
     def finish_solve(self, solve: Solve) -> None:
         self._solving = False

@@ -118,6 +118,12 @@ def test_earlier_guesses_are_scored_as_labels_arrive():
     assert (labeler.summary().checked_guesses, labeler.summary().live_accuracy) == (4, 0.75)
 
 
+def solve_at_rest(engine):
+    solve = engine.begin_solve(force=True)
+    solve.run()
+    engine.finish_solve(solve)
+
+
 def test_a_large_collection_calibrates_again_once_its_labels_are_replaced(monkeypatch):
     monkeypatch.setattr(solving, "ALWAYS_CALIBRATED", 0)
     groups = {name: cluster(name, axis, 200, 10, 0.5) for axis, name in enumerate("AB")}
@@ -129,12 +135,20 @@ def test_a_large_collection_calibrates_again_once_its_labels_are_replaced(monkey
             for place in places:
                 labeler.label(group[place]["id"], None)
                 labeler.label(group[place + 100]["id"], name)
-        solve = labeler.engine.begin_solve(force=True)
-        solve.run()
-        labeler.engine.finish_solve(solve)
+        solve_at_rest(labeler.engine)
 
     first = model.calibration
     replace([0])
     assert model.calibration is first
     replace([1, 2, 3])
     assert model.calibration is not first
+
+
+def test_the_solve_after_a_burst_does_not_keep_an_early_calibration(monkeypatch):
+    monkeypatch.setattr(solving, "ALWAYS_CALIBRATED", 0)
+    labeler = solved(*(cluster(name, axis, 50, 4, 0.5) for axis, name in enumerate("AB")))
+    model = labeler.collection().model
+    early = model.calibration
+    labeler.add(cluster("A", 0, 200, 0, 0.5, seed=1) + cluster("B", 1, 200, 0, 0.5, seed=1))
+    solve_at_rest(labeler.engine)
+    assert model.calibration is not early
