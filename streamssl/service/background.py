@@ -1,7 +1,6 @@
 """Global solves and snapshots: begun and finished on the writer thread, run on their own."""
 
 import asyncio
-import ctypes
 import threading
 import time
 from collections.abc import Callable
@@ -39,12 +38,6 @@ def spawn(work: Callable[[], T], name: str) -> Future[T]:
 
 async def off_loop(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(spawn(work, "kafka-request"))
-
-
-def trim_heap() -> None:
-    """glibc keeps the freed copies of solves and snapshots in each thread's heap until asked."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        spawn(lambda: trim(0), "trim")
 
 
 class Solver:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from streamssl.inputs.parse import Parser
 from streamssl.messages import BATCH_SIZE, Message, RefusedError
-from streamssl.service.background import Snapshotter, Solver, trim_heap
+from streamssl.service.background import Snapshotter, Solver
 from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
 from streamssl.service.errors import FatalError
+from streamssl.service.heap import trim_heaps
 from streamssl.service.producer import Sender
 from streamssl.service.publisher import Publisher
 from streamssl.service.pulse import Pulse
@@ -138,7 +139,7 @@ class Pipeline:
         if now >= self._next_clearing:
             self._next_clearing = now + 5
             self.state.store.erase()
-            trim_heap()
+            trim_heaps()
 
     def settle(self) -> None:
         """Solve every collection that has changed, and publish the outcome."""
