@@ -45,13 +45,13 @@ def command(
     import sys
 
     from streamssl.service.daemon import Daemon
-    from streamssl.service.heap import bound_heaps
+    from streamssl.service.heap import share_one_heap
     from streamssl.service.serve import serve
 
     configure_logs(logs)
     # The writer gives up the GIL many times a batch, and must get it back quickly from a solve.
     sys.setswitchinterval(0.001)
-    bound_heaps()
+    share_one_heap()
     daemon = Daemon(own, connections, settings, collections, reading.parser())
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: daemon.stop())

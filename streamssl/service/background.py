@@ -12,6 +12,7 @@ import numpy as np
 
 from streamssl.arrays import Array
 from streamssl.engine.snapshot import NO_ROOM
+from streamssl.service.heap import trim_heap
 from streamssl.service.publisher import Publisher
 from streamssl.service.state import State
 from streamssl.service.stats import Stats
@@ -127,6 +128,7 @@ class Snapshotter:
             origin = self._writing.result(timeout)
             self._writing = None
             self._state.snapshot_seq, self._state.snapshot_mark = origin.seq, origin.mark
+            trim_heap()
             self._stats.snapshots += 1
             self._stats.snapshot_at = time.time()
             self._due = time.monotonic() + self._interval

@@ -1,21 +1,20 @@
 """Has glibc give freed memory back to the system. With another C library, this does nothing."""
 
 import ctypes
+import threading
 
-from streamssl.service.background import spawn
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_ARENA_MAX = -8
 _libc = ctypes.CDLL(None)
+_is_glibc = hasattr(_libc, "malloc_trim")
 
 
-def bound_heaps() -> None:
-    """Left alone, each thread's heap keeps up to 64 MB at its end, which no trim reaches."""
-    if hasattr(_libc, "malloc_trim"):
-        _libc.mallopt(M_MMAP_THRESHOLD, 4 << 20)
-        _libc.mallopt(M_TRIM_THRESHOLD, 8 << 20)
+def share_one_heap() -> None:
+    """A thread's own heap would keep up to 64 MB at its end, which no trim reaches."""
+    if _is_glibc:
+        _libc.mallopt(M_ARENA_MAX, 1)
 
 
-def trim_heaps() -> None:
-    """The freed copies of solves and snapshots leave holes, which glibc keeps until asked."""
-    if hasattr(_libc, "malloc_trim"):
-        spawn(lambda: _libc.malloc_trim(0), "trim")
+def trim_heap() -> None:
+    """Release what the copies for solves and snapshots took. The next copy is slower for it."""
+    if _is_glibc:
+        threading.Thread(target=_libc.malloc_trim, args=[0], name="trim", daemon=True).start()

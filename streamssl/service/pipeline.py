@@ -10,7 +10,7 @@ from streamssl.service.background import Snapshotter, Solver
 from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
 from streamssl.service.errors import FatalError
-from streamssl.service.heap import trim_heaps
+from streamssl.service.heap import trim_heap
 from streamssl.service.producer import Sender
 from streamssl.service.publisher import Publisher
 from streamssl.service.pulse import Pulse
@@ -56,6 +56,7 @@ class Pipeline:
         self._labels_topic = connections.topic("labels")
         self._partitions: list[Partition] = []
         self._next_solve_check = self._next_upkeep = self._next_clearing = 0.0
+        self._consumed_at_clearing = 0
 
     def prepare(self, topics: Topics) -> None:
         """Check that this folder may join the consumer group."""
@@ -139,7 +140,9 @@ class Pipeline:
         if now >= self._next_clearing:
             self._next_clearing = now + 5
             self.state.store.erase()
-            trim_heaps()
+            if self._stats.consumed == self._consumed_at_clearing:  # the stream is at rest
+                trim_heap()
+            self._consumed_at_clearing = self._stats.consumed
 
     def settle(self) -> None:
         """Solve every collection that has changed, and publish the outcome."""
