@@ -85,7 +85,9 @@ def _changes(publications: list["Publication"]) -> Iterator[dict[str, Any]]:
 
 def _warn(labeler: "Labeler") -> None:
     """Point out the slips that would otherwise pass for a result."""
-    for summary in map(labeler.summary, list(labeler.engine.collections)):
+    from streamssl.engine import views
+
+    for summary in map(views.summary, labeler.engine.collections.values()):
         if summary.waiting_labels:
             click.echo(
                 f"Note: {summary.waiting_labels:,} labels name no document of collection "

@@ -128,7 +128,7 @@ class Snapshotter:
             origin = self._writing.result(timeout)
             self._writing = None
             self._state.snapshot_seq, self._state.snapshot_mark = origin.seq, origin.mark
-            trim_heap()
+            spawn(trim_heap, "trim")
             self._stats.snapshots += 1
             self._stats.snapshot_at = time.time()
             self._due = time.monotonic() + self._interval

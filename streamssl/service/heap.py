@@ -1,7 +1,6 @@
 """Has glibc give freed memory back to the system. With another C library, this does nothing."""
 
 import ctypes
-import threading
 
 M_ARENA_MAX = -8
 _libc = ctypes.CDLL(None)
@@ -17,4 +16,4 @@ def share_one_heap() -> None:
 def trim_heap() -> None:
     """Release what the copies for solves and snapshots took. The next copy is slower for it."""
     if _is_glibc:
-        threading.Thread(target=_libc.malloc_trim, args=[0], name="trim", daemon=True).start()
+        _libc.malloc_trim(0)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from streamssl.inputs.parse import Parser
 from streamssl.messages import BATCH_SIZE, Message, RefusedError
-from streamssl.service.background import Snapshotter, Solver
+from streamssl.service.background import Snapshotter, Solver, spawn
 from streamssl.service.config import DaemonSettings
 from streamssl.service.connections import Connections
 from streamssl.service.errors import FatalError
@@ -141,7 +141,7 @@ class Pipeline:
             self._next_clearing = now + 5
             self.state.store.erase()
             if self._stats.consumed == self._consumed_at_clearing:  # the stream is at rest
-                trim_heap()
+                spawn(trim_heap, "trim")
             self._consumed_at_clearing = self._stats.consumed
 
     def settle(self) -> None:
